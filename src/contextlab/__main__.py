@@ -1,0 +1,4 @@
+from contextlab.cli import main
+
+if __name__ == "__main__":
+    main()

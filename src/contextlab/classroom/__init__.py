@@ -1,0 +1,1 @@
+"""Tools for instructors: labs, grading and the workshop kit."""

@@ -1,0 +1,1 @@
+"""Message arrays: reading, counting and fitting them."""

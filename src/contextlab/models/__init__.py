@@ -1,0 +1,1 @@
+"""Ollama: reaching it, guarding calls to it, predicting its cut, and replaying it."""

@@ -1,0 +1,72 @@
+"""OpenAI's encodings, through tiktoken, from the vocabularies that ship with the package."""
+
+import hashlib
+import os
+import threading
+from functools import cache
+from pathlib import Path
+
+from contextlab.errors import Unavailable
+from contextlab.tokens.base import Tokenizer
+
+# A folder in tiktoken's cache format, where a file is named by the SHA-1 of its address.
+VOCABULARIES = Path(__file__).with_name("vocabularies")
+_SHIPPED = {
+    "o200k_base": (
+        "fb374d419588a4632f3f557e76b4b70aebbca790",
+        "446a9538cb6c348e3516120d7c08b09f57c36495e2acfffe59a5bf8b0cfb1a2d",
+    ),
+    "cl100k_base": (
+        "9b5ad71b2ce5302211f9c61530b329a4922fc6a4",
+        "223921b76ee99bde995b7ff738513eef100fb51d18c93597a113bcffe865b2a7",
+    ),
+}
+_ALIASES = {"o200k": "o200k_base", "cl100k": "cl100k_base", "o200k_harmony": "o200k_base"}
+_CACHE_VARIABLE = "TIKTOKEN_CACHE_DIR"
+_loading = threading.Lock()
+
+
+def encoding_name(name: str) -> str | None:
+    """The shipped encoding that an encoding's or an OpenAI model's name stands for, if any."""
+    from tiktoken.model import encoding_name_for_model
+
+    name = name.lower().removeprefix("openai/")
+    try:
+        encoding = encoding_name_for_model(name)
+    except KeyError:
+        encoding = name
+    encoding = _ALIASES.get(encoding, encoding)
+    return encoding if encoding in _SHIPPED else None
+
+
+class OpenAITokenizer(Tokenizer):
+    def __init__(self, name: str) -> None:
+        import tiktoken
+
+        super().__init__(name)
+        file, digest = _SHIPPED[name]
+        path = VOCABULARIES / file
+        if not path.is_file() or hashlib.sha256(path.read_bytes()).hexdigest() != digest:
+            raise Unavailable(f"The {name} vocabulary at {path} is damaged. Reinstall contextlab.")
+        # tiktoken takes its folder from the environment alone; the caller's value is put back.
+        with _loading:
+            previous = os.environ.get(_CACHE_VARIABLE)
+            os.environ[_CACHE_VARIABLE] = str(VOCABULARIES)
+            try:
+                self.encoding = tiktoken.get_encoding(name)
+            finally:
+                if previous is None:
+                    del os.environ[_CACHE_VARIABLE]
+                else:
+                    os.environ[_CACHE_VARIABLE] = previous
+
+    def _encode(self, text: str) -> list[int]:
+        return self.encoding.encode_ordinary(text)
+
+    def _bytes(self, token_id: int) -> bytes:
+        return self.encoding.decode_single_token_bytes(token_id)
+
+
+@cache
+def shipped(name: str) -> OpenAITokenizer:
+    return OpenAITokenizer(name)

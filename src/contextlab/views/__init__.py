@@ -1,0 +1,1 @@
+"""Widgets and plots. They draw what the other layers compute, and decide nothing."""
