@@ -2,8 +2,10 @@
 
 import hashlib
 import os
+import re
 import threading
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 
 from contextlab.errors import Unavailable
@@ -24,6 +26,9 @@ _SHIPPED = {
 _ALIASES = {"o200k": "o200k_base", "cl100k": "cl100k_base", "o200k_harmony": "o200k_base"}
 _CACHE_VARIABLE = "TIKTOKEN_CACHE_DIR"
 _loading = threading.Lock()
+# tiktoken's pattern overflows its stack on a run of about a million spaces, so such a run is cut.
+_LONGEST_RUN = 128_000
+_RUN = re.compile(rf"\s{{2,{_LONGEST_RUN}}}")
 
 
 def encoding_name(name: str) -> str | None:
@@ -61,7 +66,12 @@ class OpenAITokenizer(Tokenizer):
                     os.environ[_CACHE_VARIABLE] = previous
 
     def _encode(self, text: str) -> list[int]:
-        return self.encoding.encode_ordinary(text)
+        encode = self.encoding.encode_ordinary
+        if len(text) <= _LONGEST_RUN:
+            return encode(text)
+        runs = (run for run in _RUN.finditer(text) if run.end() - run.start() == _LONGEST_RUN)
+        edges = [0, *(run.end() for run in runs), len(text)]
+        return [token for start, end in pairwise(edges) for token in encode(text[start:end])]
 
     def _bytes(self, token_id: int) -> bytes:
         return self.encoding.decode_single_token_bytes(token_id)

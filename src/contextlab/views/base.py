@@ -31,7 +31,7 @@ class View(widgets.VBox):
         self.drawing = widgets.HTML()
         self.worker: threading.Thread | None = None
         self._drawing_lock = threading.RLock()
-        self._held = False
+        self._held = self.working = False
         style = widgets.HTML(stylesheet(*self.sheets), layout={"display": "none"})
         super().__init__([style, *above, self.drawing, *below])
         self.add_class("cl").add_class("cl-view").add_class(f"cl-{type(self).__name__}")
@@ -78,8 +78,10 @@ class View(widgets.VBox):
             try:
                 work()
             finally:
+                self.working = False
                 self.refresh()
 
+        self.working = True
         self.worker = threading.Thread(target=run, daemon=True)
         self.worker.start()
 

@@ -19,7 +19,7 @@ _SIGNS = {"good": "✓ ", "bad": "✗ ", "warn": "! ", "info": ""}
 
 
 def join(children: Iterable[object]) -> Markup:
-    return Markup().join(child for child in children if child is not None)
+    return Markup().join(escape(child) for child in children if child is not None)
 
 
 def tag(name: str, *children: object, cls: str = "", **attributes: object) -> Markup:

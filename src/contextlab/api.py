@@ -1,0 +1,86 @@
+"""The public functions, which take a model by its name."""
+
+import logging
+import os
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from contextlab import names
+from contextlab.context import count as counting
+from contextlab.context import fit as fitting
+from contextlab.context.load import Conversation, parse
+from contextlab.context.meter import Meter
+from contextlab.context.summary import Summariser
+from contextlab.errors import BadInput, ContextOverflow
+from contextlab.files import read_text
+from contextlab.tokens import estimate as estimating
+
+log = logging.getLogger("contextlab")
+
+
+def estimate(text: str, model: names.Name = "gpt-4o") -> int:
+    """The tokens in a text, erring high. No tokenizer is loaded."""
+    return estimating.estimate(text, names.family(model))
+
+
+def count(
+    messages: Iterable[Any],
+    model: names.Name = "gpt-4o",
+    tools: Iterable[Any] | None = None,
+    system: Any = None,
+) -> counting.Count:
+    """The tokens of a whole request: `.total`, `.parts`, `.exact` and, if not, `.doubts`."""
+    return counting.count(messages, names.meter(model), tools, system)
+
+
+def fit(
+    messages: Iterable[Any],
+    budget: int,
+    model: names.Name = "gpt-4o",
+    tools: Iterable[Any] | None = None,
+    system: Any = None,
+    pinned: Iterable[Any] = (),
+    summariser: Any = None,
+    strategy: str | Sequence[str] = "refuse",
+    *,
+    summariser_window: int | None = None,
+) -> fitting.Fit:
+    """An array of at most `budget` tokens, in the caller's format, or ContextOverflow.
+
+    `strategy` is "refuse", "truncate", "clip" or "summarise", or a list applied in order. The
+    system prompt, the first and the latest user message, the last exchange and whatever is
+    `pinned` always stay. `summariser` is a function from text to text, a Chat or the name of an
+    Ollama model; it is never given more than `summariser_window` tokens at once.
+    """
+    meter = names.meter(model)
+    writer = None if summariser is None else _summariser(summariser, summariser_window, meter)
+    fitted = fitting.fit(messages, budget, meter, tools, system, pinned, writer, strategy)
+    if fitted.events:
+        log.warning("To fit %s tokens: %s", budget, "; ".join(e.detail for e in fitted.events))
+    return fitted
+
+
+def load(path: str | os.PathLike[str]) -> list[Conversation]:
+    """The conversations in a JSON or JSONL file, each with `.messages`, `.tools` and `.system`."""
+    return parse(read_text(path), os.fspath(path))
+
+
+def _summariser(given: Any, window: int | None, meter: Meter) -> Summariser:
+    if callable(given):
+        function: Callable[[str], str] = given
+
+        def write(text: str, _tokens: int) -> str:
+            if window and (needed := meter.count_text(text)) > window:
+                raise ContextOverflow(needed, window)
+            return function(text)
+
+        return Summariser(getattr(given, "__name__", "your summariser"), write)
+
+    from contextlab.models.chat import Chat
+    from contextlab.models.summariser import summarising
+
+    if isinstance(given, str):
+        given = Chat(given, window, window // 8) if window else Chat(given)
+    if not isinstance(given, Chat):
+        raise BadInput("summariser must be a function from text to text, a Chat or a model's name.")
+    return summarising(given)

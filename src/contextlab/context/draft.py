@@ -1,0 +1,95 @@
+"""An array on its way to fitting: what must stay, what is kept so far, and what it costs."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from contextlab.context.exchanges import Exchanges
+from contextlab.context.messages import SYSTEM_ROLES, Message, is_summary, kind_of
+from contextlab.context.meter import Meter
+
+
+class Draft:
+    """Keeps the `protected` messages and all from `tail` on. It prices a message only if asked."""
+
+    def __init__(self, messages: list[Message], meter: Meter, fixed: int, pinned: set[int]) -> None:
+        self.messages, self.meter, self.pinned = messages, meter, pinned
+        self.fixed = fixed  # the template's own tokens, the tools and a separate system prompt
+        self.tail = 0
+        self.clipped: dict[int, Message] = {}
+        self.summary: Message | None = None
+        self._costs: dict[int, int] = {}
+        self._exchanges = Exchanges(messages)
+        everything = range(len(messages))
+        self.task = next(self._user_turns(everything), 0)
+        self.protected = {at for at in everything if messages[at].get("role") in SYSTEM_ROLES}
+        for order in (everything, reversed(everything)):
+            if (turn := next(self._user_turns(order), None)) is not None:
+                self.protected.add(turn)
+        # The last exchange is the last that is not a trailing instruction.
+        last = next((at for at in reversed(everything) if kind_of(messages[at]) != "system"), 0)
+        wanted = pinned | {last}
+        oldest = min(wanted)
+        for exchange in self._exchanges.newest_first(len(messages)):
+            if not wanted.isdisjoint(exchange):
+                self.protected.update(exchange)
+            if exchange.start <= oldest:
+                break
+
+    def _user_turns(self, order: Iterable[int]) -> Iterator[int]:
+        for at in order:
+            message = self.messages[at]
+            is_user = message.get("role") == "user" and kind_of(message) == "user"
+            if is_user and not is_summary(message):
+                yield at
+
+    def cost(self, at: int) -> int:
+        cost = self._costs.get(at)
+        if cost is None:
+            cost = self._costs[at] = self.meter.message(self.messages[at])
+        return cost
+
+    def replace(self, at: int, clipped: Message) -> None:
+        self.clipped[at] = clipped
+        self._costs[at] = self.meter.message(clipped)
+
+    def kept(self) -> Sequence[int]:
+        early = sorted(at for at in self.protected if at < self.tail)
+        return [*early, *range(self.tail, len(self.messages))]
+
+    def dropped(self) -> list[range]:
+        """The runs of messages that are not kept."""
+        edges = [-1, *sorted(at for at in self.protected if at < self.tail), self.tail]
+        return [run for i in range(1, len(edges)) if (run := range(edges[i - 1] + 1, edges[i]))]
+
+    def overhead(self) -> int:
+        return self.fixed + (self.meter.message(self.summary) if self.summary else 0)
+
+    def total(self) -> int:
+        return self.overhead() + sum(map(self.cost, self.kept()))
+
+    def least(self) -> int:
+        """The total with everything dropped that may be."""
+        return self.overhead() + sum(map(self.cost, self.protected))
+
+    def fits(self, budget: int) -> bool:
+        """Stops at the first token over, so a long history is never priced whole."""
+        room = budget - self.least()
+        for at in range(len(self.messages) - 1, self.tail - 1, -1):
+            if room < 0:
+                break
+            if at not in self.protected:
+                room -= self.cost(at)
+        return room >= 0
+
+    def keep_newest(self, budget: int) -> None:
+        """Keep whole exchanges, newest first, up to the first that does not fit."""
+        room = budget - self.least()
+        cost, protected = self.cost, self.protected
+        self.tail = len(self.messages)
+        for exchange in self._exchanges.newest_first(self.tail):
+            for at in exchange:
+                if at not in protected:
+                    room -= cost(at)
+            # Whatever came before the task would open the array with something not a user turn.
+            if room < 0 or exchange.start < self.task:
+                break
+            self.tail = exchange.start

@@ -1,0 +1,147 @@
+"""What a lesson's first cell makes: its model, its questions and its labels."""
+
+import logging
+import os
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from IPython.display import display
+from markupsafe import Markup
+
+from contextlab.errors import BadInput, Unavailable
+from contextlab.files import DATA, read_text
+from contextlab.provenance import Source
+from contextlab.teaching.progress import Progress
+from contextlab.teaching.syllabus import outline
+from contextlab.tokens import hub, openai
+from contextlab.views import waiting
+from contextlab.views.markup import Card, badge, faint, join, note, prose, tag
+from contextlab.views.questions import Checkpoint, Quiz
+
+if TYPE_CHECKING:
+    from contextlab.models.client import Client
+
+T = TypeVar("T")
+
+RECORD_TO = "CONTEXTLAB_RECORD_TO"
+
+
+class Lesson:
+    """Chooses between a live model and the lesson's recording, for every later call."""
+
+    def __init__(self, name: str) -> None:
+        self.outline = outline(name)
+        self._progress = Progress("lessons", name)
+        self._why_recorded = ""
+        self.model, self.live = "", False
+        # So that the learner's own calls to tiktoken and transformers work offline, and quietly.
+        os.environ["TIKTOKEN_CACHE_DIR"] = str(openai.VOCABULARIES)
+        hub.quieten()
+        # The lessons show each fit's events, so its log lines would only repeat them.
+        logging.getLogger("contextlab").addHandler(logging.NullHandler())
+        if self.outline.recorded_on:
+            from contextlab.models import connect
+
+            self.client, self.model = self._connect()
+            self.live = self.client.live
+            connect.pin(self.client)
+
+    def _connect(self) -> tuple["Client", str]:
+        from contextlab.models import connect, settings
+        from contextlab.models.client import Client
+        from contextlab.models.model import model
+        from contextlab.models.recording import RECORDINGS, Recording
+
+        forced = settings.mode()
+        self._why_recorded = "CONTEXTLAB_MODE is recorded"
+        try:
+            if forced != "recorded":
+                server = connect.server(start=bool(forced or settings.chosen_model()))
+                name, needs = connect.course_model(server), self.outline.needs
+                if needs and needs not in model(server, name).capabilities:
+                    raise Unavailable(f"This lesson needs {needs}, which {name} does not support")
+                if path := os.environ.get(RECORD_TO):
+                    recording = Recording.begin(Path(path), name, server.version)
+                    return Client(server.host, recording=recording), name
+                return server, name
+        except Unavailable as error:
+            if forced == "live":
+                raise
+            self._why_recorded = str(error).partition(". ")[0]
+        recording = Recording.open(RECORDINGS / f"{self.outline.name}.json")
+        return connect.replaying([recording], "No model is running"), recording.model
+
+    @property
+    def source(self) -> Source:
+        """Where this lesson's model results come from."""
+        return self.client.source(self.model)
+
+    def predict(self, name: str) -> Checkpoint:
+        if name not in self.outline.predictions:
+            raise BadInput(f"No prediction {name!r}. Use one of {list(self.outline.predictions)}.")
+        return Checkpoint(self.outline.predictions[name], self._progress)
+
+    def quiz(self) -> Quiz:
+        return Quiz(self.outline.quiz, self._progress)
+
+    def label(self, result: Any, *sources: Source) -> Card:
+        """A result with where it came from: by default, this lesson's model."""
+        sources = sources or (self.source,)
+        if hasattr(result, "to_html"):
+            # Whole, so that no row or cell is hidden from the learner or from nbval.
+            body, text = Markup(result.to_html(border=0, na_rep="")), result.to_string(na_rep="")
+        else:
+            text = result if isinstance(result, str) else repr(result)
+            body = tag("pre", text)
+        return Card(body + join(map(badge, sources)), "\n".join([text, *map(repr, sources)]))
+
+    def left_out(self, what: str) -> None:
+        """Say that part of the lesson cannot run here, and how to get it."""
+        display(Card(note("info", tag("b", "Left out: "), prose(what)), f"Left out: {what}"))
+
+    def cached(self, *short_names: str) -> list[str]:
+        """Those of the course's hub tokenizers that are on this machine. It names the others."""
+        found = [name for name in short_names if hub.cached_folder(hub.COURSE_TOKENIZERS[name])]
+        if missing := [name for name in short_names if name not in found]:
+            self.left_out(
+                f"{', '.join(missing)}, which could not be downloaded. "
+                "`contextlab setup` tries again."
+            )
+        return found
+
+    def waiting(self, label: str) -> AbstractContextManager[object]:
+        """A clock for one long call to a live model."""
+        return waiting.waiting(label) if self.live else nullcontext()
+
+    def progress(self, items: Iterable[T], label: str) -> Iterable[T]:
+        """A progress bar for a loop of calls to a live model."""
+        return waiting.tracked(list(items), label) if self.live else items
+
+    @staticmethod
+    def text(name: str) -> str:
+        """A file from the course's data folder."""
+        return read_text(DATA / name)
+
+    def _card(self) -> Card:
+        aims = self.outline.objectives
+        lead = f"About {self.outline.minutes} minutes. Afterwards you can:"
+        body = tag("p", tag("b", lead)) + tag("ul", *(tag("li", prose(aim)) for aim in aims))
+        lines = [lead, *(f"- {aim}" for aim in aims)]
+        if self.model:
+            body += badge(self.source)
+            lines.append(repr(self.source))
+        if self.model and not self.live:
+            lines.append(
+                f"{self._why_recorded}, so a real run is replayed. Left out: model calls with your "
+                "own text. For those, run `contextlab model` in a terminal and restart the kernel."
+            )
+            body += faint(prose(lines[-1]))
+        return Card(body, "\n".join(lines))
+
+    def _repr_html_(self) -> str:
+        return self._card()._repr_html_()
+
+    def __repr__(self) -> str:
+        return repr(self._card())

@@ -1,0 +1,80 @@
+"""The course's one plot style, and a text form for figures that follows their data."""
+
+import hashlib
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from contextlab.provenance import Source
+from contextlab.views.markup import PALETTE
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+
+def axes(finding: str, x: str, y: str, *sources: Source, height: float = 3.4) -> "Axes":
+    """New axes, titled with the finding, and with where the data came from beneath."""
+    import matplotlib.pyplot as plt
+
+    plt.switch_backend(plt.get_backend())  # The notebook's backend resets the style as it loads.
+    plt.rcParams.update(_style())
+    _describe_figures_by_their_data()
+    figure, made = plt.subplots(figsize=(7.6, height), layout="constrained")
+    figure.suptitle(finding, x=0.01, ha="left", fontweight="bold", fontsize=11.5)
+    made.set(xlabel=x, ylabel=y)
+    if sources:
+        credit = "\n".join(map(repr, sources))
+        figure.supxlabel(credit, x=0.01, ha="left", fontsize=8.5, color="#555555")
+    return made
+
+
+def _style() -> dict[Any, Any]:
+    from cycler import cycler
+
+    return {
+        "axes.prop_cycle": cycler(color=PALETTE),
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.grid": True,
+        "axes.axisbelow": True,
+        "grid.color": "#e6e6e6",
+        "figure.facecolor": "white",  # so that it can be read in the dark theme too
+        "figure.dpi": 100,
+        "font.size": 10,
+        "legend.frameon": False,
+        "lines.linewidth": 2,
+        "text.parse_math": False,  # prices have dollar signs
+    }
+
+
+def describe(figure: "Figure") -> str:
+    """nbval compares this text and never the picture, so it must change when the data does."""
+    data = repr([list(_plotted(held)) for held in figure.axes])
+    return (
+        f"<Figure: {figure.get_suptitle()} (data {hashlib.sha256(data.encode()).hexdigest()[:12]})>"
+    )
+
+
+def _plotted(held: "Axes") -> Iterator[object]:
+    import numpy as np
+
+    shapes: list[Any] = [line.get_xydata() for line in held.lines]
+    shapes += [p.get_patch_transform().transform(p.get_path().vertices) for p in held.patches]
+    shapes += [image.get_array() for image in held.images]
+    for collection in held.collections:
+        shapes += [collection.get_offsets(), collection.get_array()]
+        shapes += [path.vertices for path in collection.get_paths()]
+    for shape in shapes:
+        if shape is not None:
+            # Six figures, so that the last bits of a float do not differ between machines.
+            yield [f"{value + 0:.6g}" for value in np.asarray(shape, dtype=float).ravel()]
+    yield [text.get_text() for text in held.texts], held.get_legend_handles_labels()[1]
+
+
+def _describe_figures_by_their_data() -> None:
+    from IPython.core.getipython import get_ipython
+    from matplotlib.figure import Figure
+
+    if (shell := get_ipython()) and shell.display_formatter:
+        plain = shell.display_formatter.formatters["text/plain"]
+        plain.for_type(Figure, lambda figure, printer, _: printer.text(describe(figure)))

@@ -1,0 +1,146 @@
+"""Real JupyterLab, started by `contextlab start`, in real Chromium."""
+
+import os
+import shutil
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import httpx
+import pytest
+
+from contextlab.models.server import free_port, stop
+
+TOKEN = "a-token-for-tests"
+QUIET = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-background-networking",
+    "--disable-component-update",
+]
+
+
+def find_chromium():
+    names = (os.environ.get("CHROMIUM", ""), "chromium", "chromium-browser", "google-chrome")
+    return next(filter(None, map(shutil.which, names)), None)
+
+
+@contextmanager
+def chromium():
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        program = find_chromium() or playwright.chromium.executable_path
+        if not Path(program).exists():
+            pytest.skip("needs Chromium: install it, or run `playwright install chromium`")
+        browser = playwright.chromium.launch(executable_path=program, args=QUIET)
+        yield browser
+        browser.close()
+
+
+@contextmanager
+def jupyterlab(folder, program=(sys.executable, "-m", "contextlab"), **variables):
+    """Gives the address of a running course, whose workspace is `folder / "course"`."""
+    port, config = free_port(), folder / "home" / "jupyter"
+    config.mkdir(parents=True, exist_ok=True)
+    (config / "jupyter_lab_config.json").write_text('{"LabApp": {"expose_app_in_browser": true}}')
+    environment = {**os.environ, "JUPYTER_TOKEN": TOKEN, "CONTEXTLAB_HOME": str(folder / "home")}
+    environment.pop("CONTEXTLAB_STATE", None)
+    command = [*program, "start", str(folder / "course"), "--no-browser", "--port", str(port)]
+    server = subprocess.Popen(command, env=environment | variables, cwd=folder)
+    address = f"http://127.0.0.1:{port}"
+    try:
+        for _ in range(900):
+            assert server.poll() is None, "contextlab start ended early"
+            try:
+                httpx.get(f"{address}/api", trust_env=False)
+                break
+            except httpx.TransportError:
+                time.sleep(0.1)
+        yield address
+    finally:
+        stop(server)
+
+
+class Notebook:
+    """One notebook, open in a page."""
+
+    def __init__(self, browser, address, path, width=1024, height=900):
+        self.page = browser.new_page(viewport={"width": width, "height": height})
+        self.page.set_default_timeout(90_000)
+        self.foreign_requests, self.dialogs = [], []
+        self.page.on("request", self._note_if_foreign)
+        self.page.on("dialog", lambda dialog: (self.dialogs.append(dialog), dialog.dismiss()))
+        self.page.goto(f"{address}/lab/workspaces/w{os.urandom(4).hex()}/tree/{path}?token={TOKEN}")
+        self._wait_until_idle()
+        self.page.evaluate("jupyterapp.shell.collapseLeft()")
+
+    def _note_if_foreign(self, request):
+        if urlsplit(request.url).hostname not in (None, "127.0.0.1"):
+            self.foreign_requests.append(request.url)
+
+    def _wait_until_idle(self):
+        kernel = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel"
+        self.page.wait_for_function(f"{kernel}?.status === 'idle'")
+
+    def command(self, name, **arguments):
+        run = "async ([name, args]) => { await jupyterapp.commands.execute(name, args); }"
+        self.page.evaluate(run, [name, arguments])
+
+    def run_all(self):
+        self.command("notebook:run-all-cells")
+        self._wait_until_idle()
+        assert self.errors() == []
+        return self
+
+    def errors(self):
+        return self.page.evaluate(
+            """jupyterapp.shell.currentWidget.model.toJSON().cells.flatMap(c => c.outputs ?? [])
+               .filter(o => o.output_type === 'error').map(o => o.ename + ': ' + o.evalue)"""
+        )
+
+    def view(self, class_name, nth=0):
+        """The widget that a View subclass of this name drew."""
+        found = self.page.locator(f".cl-{class_name}").nth(nth)
+        found.scroll_into_view_if_needed()
+        return found
+
+    def theme(self, name):
+        self.command("apputils:change-theme", theme=f"JupyterLab {name.title()}")
+        self.page.wait_for_selector(f"body[data-jp-theme-name='JupyterLab {name.title()}']")
+        self.page.wait_for_selector("#jupyterlab-splash", state="detached")
+
+    def close(self):
+        self.page.evaluate("jupyterapp.shell.currentWidget?.sessionContext?.shutdown()")
+        self.page.close()
+
+
+@pytest.fixture(scope="session")
+def chromium_browser():
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture(scope="session")
+def course_address(tmp_path_factory):
+    with jupyterlab(tmp_path_factory.mktemp("lab"), CONTEXTLAB_MODE="recorded") as address:
+        yield address
+
+
+@pytest.fixture
+def open_notebook(chromium_browser, course_address):
+    """Opens a path such as "notebooks/01_tokens.ipynb", in recorded mode."""
+    opened = []
+
+    def open_one(path, address=course_address):
+        opened.append(Notebook(chromium_browser, address, path))
+        return opened[-1]
+
+    yield open_one
+    for notebook in opened:
+        notebook.close()
+        assert notebook.foreign_requests == []
+        assert notebook.dialogs == []
