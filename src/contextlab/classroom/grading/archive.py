@@ -1,0 +1,150 @@
+"""The files in a folder or a zip. Zips are read in memory, so no name in one is ever a path."""
+
+import io
+import os
+import re
+import stat
+import unicodedata
+import zipfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import IO
+
+from contextlab.errors import BadInput
+
+MAX_FILE_BYTES = 250_000_000
+MAX_ZIP_BYTES = 5_000_000_000
+MAX_FILES = 100_000
+
+_UTF8_NAME = 0x800
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One file. `read` raises BadInput if the file cannot be had."""
+
+    parts: tuple[str, ...]
+    read: Callable[[], bytes]
+    is_empty_folder: bool = False
+
+
+def is_clutter(parts: tuple[str, ...]) -> bool:
+    """What Jupyter and operating systems leave beside people's work."""
+    left = ("__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini")
+    return any(part in left or (part.startswith(".") and part != "..") for part in parts)
+
+
+def entries(source: Path, skip: Path) -> Iterator[Entry]:
+    """Every file in `source` outside the folder `skip`, with learners' own zips opened."""
+    if source.is_dir():
+        found = _in_folder(source, skip.resolve())
+    elif not source.exists():
+        raise BadInput(f"There is no {source}. Give the folder or zip of submissions.")
+    elif source.suffix.lower() == ".ipynb":
+        found = iter([Entry((_tidy(source.name),), partial(_read_file, source.resolve()))])
+    else:
+        found = _in_zip(source, (), MAX_ZIP_BYTES)
+    for count, entry in enumerate(found):
+        if count == MAX_FILES:
+            raise BadInput(f"{source} holds over {MAX_FILES:,} files. Grade it in parts.")
+        if entry.parts[-1].lower().endswith(".zip") and not is_clutter(entry.parts):
+            yield from _in_inner_zip(entry)
+        else:
+            yield entry
+
+
+def _tidy(name: str) -> str:
+    # macOS stores an accent apart from its letter; a name that is not UTF-8 cannot be written out.
+    return unicodedata.normalize("NFC", name.encode(errors="replace").decode())
+
+
+def _refuse(reason: str) -> bytes:
+    raise BadInput(reason)
+
+
+def _too_large(limit: int) -> str:
+    return f"over the limit of {limit / 1e6:,g} MB"
+
+
+def _in_folder(folder: Path, skip: Path, parts: tuple[str, ...] = ()) -> Iterator[Entry]:
+    try:
+        children = sorted(folder.iterdir())
+    except OSError as error:
+        if not parts:
+            raise
+        yield Entry((*parts, "*.ipynb"), partial(_refuse, f"{error.strerror}: mend the folder"))
+        return
+    if parts and not children:
+        yield Entry(parts, bytes, is_empty_folder=True)
+    for path in children:
+        inner = (*parts, _tidy(path.name))
+        if path.is_symlink() or not path.is_dir():
+            yield Entry(inner, partial(_read_file, path))
+        elif path.name.startswith(".") and path.name != ".ipynb_checkpoints":
+            yield Entry(inner, bytes)  # A .git or .venv is listed once, not file by file.
+        elif path.resolve() != skip:
+            yield from _in_folder(path, skip, inner)
+
+
+def _read_file(path: Path) -> bytes:
+    try:
+        status = os.lstat(path)
+        if not stat.S_ISREG(status.st_mode):
+            # A link could point at the solutions, or at another learner's notebook.
+            raise BadInput("a link or a device, which is not followed: put the file itself here")
+        if status.st_size > MAX_FILE_BYTES:
+            raise BadInput(_too_large(MAX_FILE_BYTES))
+        return path.read_bytes()
+    except OSError as error:
+        raise BadInput(f"cannot be opened ({error.strerror})") from None
+
+
+def _in_inner_zip(entry: Entry) -> Iterator[Entry]:
+    try:
+        inside = list(_in_zip(io.BytesIO(entry.read()), entry.parts, MAX_FILE_BYTES))
+    except BadInput as error:
+        inside = [Entry(entry.parts, partial(_refuse, str(error)))]
+    yield from inside or [Entry(entry.parts, partial(_refuse, "an empty zip"))]
+
+
+def _in_zip(file: Path | IO[bytes], outer: tuple[str, ...], limit: int) -> Iterator[Entry]:
+    name = outer[-1] if outer else file
+    try:
+        archive = zipfile.ZipFile(file)
+    except (zipfile.BadZipFile, NotImplementedError, ValueError):
+        raise BadInput(f"{name} is not a whole zip. Download it again.") from None
+    members = archive.infolist()
+    if sum(member.file_size for member in members) > limit or len(members) > MAX_FILES:
+        raise BadInput(
+            f"{name} unpacks to {_too_large(limit)} or {MAX_FILES:,} files. "
+            "Unpack the notebooks into a folder."
+        )
+    named = [(_member_parts(member), member) for member in members]
+    parents = {parts[:end] for parts, _ in named for end in range(len(parts))}
+    for parts, member in named:
+        if parts and not (member.is_dir() and parts in parents):
+            yield Entry((*outer, *parts), partial(_read_member, archive, member), member.is_dir())
+
+
+def _member_parts(member: zipfile.ZipInfo) -> tuple[str, ...]:
+    name = member.filename
+    if not member.flag_bits & _UTF8_NAME:
+        # Such a name is CP437 by the standard, but macOS and Info-ZIP write UTF-8 unflagged.
+        as_utf8 = name.encode("cp437", "replace").decode(errors="replace")
+        name = name if "\ufffd" in as_utf8 or member.orig_filename != name else as_utf8
+    return tuple(part for part in re.split(r"[/\\]", _tidy(name)) if part not in ("", ".", ".."))
+
+
+def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
+    if member.file_size > MAX_FILE_BYTES:
+        raise BadInput(_too_large(MAX_FILE_BYTES))
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        # zipfile bounds what it unpacks at a time for these two methods only.
+        raise BadInput("packed by an unusual method: unpack it, or zip it with Deflate")
+    try:
+        with archive.open(member) as file:
+            return file.read(member.file_size)
+    except Exception as error:  # zipfile passes on zlib's errors and half a dozen of its own.
+        raise BadInput(f"damaged or locked inside the zip ({type(error).__name__})") from None

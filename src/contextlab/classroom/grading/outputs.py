@@ -1,0 +1,48 @@
+"""The output folder: it replaces and removes only the files that grading wrote there."""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from contextlab.errors import BadInput
+from contextlab.files import write_atomically
+
+FORMAT = 1
+_OURS = ("grades.csv", "files.csv", "gradebook.csv", "report.html", "feedback", "gradescope")
+
+
+class OutputFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.marks = path / "marks.csv"
+        self.state = path / ".grading"
+        self._list = self.state / "written.json"
+        taken = [name for name in _OURS if (path / name).exists()]
+        if taken and not self.state.is_dir():
+            raise BadInput(f"{path / taken[0]} was not written by grading. Choose another --out.")
+
+    def replace(self, files: Mapping[str, bytes]) -> None:
+        """Writes `files`, and removes earlier ones that are no longer true."""
+        earlier = self._written()
+        self._record(earlier | set(files))
+        for name in earlier - set(files):
+            (self.path / name).unlink(missing_ok=True)
+            with suppress(OSError):
+                for folder in Path(name).parents[:-1]:
+                    (self.path / folder).rmdir()
+        for name, content in files.items():
+            path = self.path / name
+            if not path.is_file() or path.read_bytes() != content:
+                write_atomically(path, content)
+        self._record(set(files))
+
+    def _written(self) -> set[str]:
+        try:
+            names = json.loads(self._list.read_bytes())["files"]
+            return {n for n in names if Path(n).parts[0] in _OURS and ".." not in Path(n).parts}
+        except (OSError, ValueError, KeyError, TypeError, IndexError):
+            return set()
+
+    def _record(self, names: set[str]) -> None:
+        write_atomically(self._list, json.dumps({"format": FORMAT, "files": sorted(names)}))

@@ -1,0 +1,99 @@
+"""CSV files as spreadsheets save them, and as they can safely open them."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from contextlab.errors import BadInput
+
+MAX_SHEET_BYTES = 20_000_000
+_NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)")
+_FORMULA_SIGNS = ("=", "+", "-", "@")
+
+
+@dataclass
+class Sheet:
+    header: list[str]
+    # Each row under its line number, padded to the header's width. Empty rows are left out.
+    rows: dict[int, list[str]]
+    separator: str
+
+    @property
+    def titles(self) -> list[str]:
+        return [plain(title) for title in self.header]
+
+
+def plain(text: str) -> str:
+    """Text without the differences of case and spacing that people do not see."""
+    return " ".join(text.split()).casefold()
+
+
+def number(text: str) -> float | None:
+    """A score, with a decimal point or comma. No score is large enough to group its digits."""
+    text = text.strip().replace("\u2212", "-")
+    return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_SHEET_BYTES + 1)
+    except OSError as error:
+        raise BadInput(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    if len(data) > MAX_SHEET_BYTES:
+        raise BadInput(f"{path} is over the limit of {MAX_SHEET_BYTES / 1e6:g} MB. Export less.")
+    if b"\0" in data:
+        raise BadInput(f"{path} is a workbook or UTF-16 text. Save it from Excel as CSV UTF-8.")
+    return data
+
+
+def parse(text: str, name: object, is_header: Callable[[list[str]], bool], wanted: str) -> Sheet:
+    """The table under the first row that `is_header` accepts, whatever separates its cells."""
+    for separator in ",;\t|":
+        lines = io.StringIO(text, newline="")
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+        try:
+            header = next((row for row in reader if is_header([plain(c) for c in row])), None)
+            if header is not None:
+                numbered = ((reader.line_num, row) for row in reader)
+                rows = {line: row for line, row in numbered if any(map(str.strip, row))}
+                return _squared(Sheet(header, rows, separator), name)
+        except csv.Error as error:
+            raise BadInput(f"{name}, line {reader.line_num}: {error}. Save it again.") from None
+    raise BadInput(f"{name} has no header row with {wanted}.")
+
+
+def _squared(sheet: Sheet, name: object) -> Sheet:
+    width = len(sheet.header)
+    for line, row in list(sheet.rows.items()):
+        if any(map(str.strip, row[width:])):
+            raise BadInput(
+                f"{name}, line {line}: more cells than the header has. "
+                f"Put quotes around any cell that holds {sheet.separator!r}."
+            )
+        row[:] = row[:width] + [""] * (width - len(row))
+        if [plain(cell) for cell in row] == sheet.titles:
+            del sheet.rows[line]
+    return sheet
+
+
+def as_text(cell: object) -> str:
+    """A cell that a spreadsheet will not run as a formula."""
+    text = "" if cell is None else f"{cell:g}" if isinstance(cell, float) else str(cell)
+    bare = text.lstrip().lstrip("'")
+    is_formula = bare.startswith(_FORMULA_SIGNS) and len(bare) > 1 and number(bare) is None
+    return f"'{text}" if is_formula else text
+
+
+def from_text(cell: str) -> str:
+    """The reverse of `as_text`."""
+    return cell[1:] if as_text(cell[1:]) == cell else cell
+
+
+def write(rows: Iterable[Sequence[object]], separator: str = ",") -> str:
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator).writerows(map(as_text, row) for row in rows)
+    return text.getvalue()
