@@ -1,41 +1,36 @@
 """Formats that no API takes, turned into OpenAI chat messages."""
 
 import json
+from collections.abc import Callable
 from typing import Any
 
+from contextlab.context.json_text import Fault
 from contextlab.context.messages import Message, as_dict, as_text
 from contextlab.errors import BadInput
 
+_AGAIN = "Export it from ChatGPT again."
 _SHAREGPT_ROLES = {
     "human": "user",
     "gpt": "assistant",
     "chatgpt": "assistant",
     "bing": "assistant",
     "bard": "assistant",
+    "model": "assistant",
     "observation": "tool",
     "function_response": "tool",
 }
 
 
-def from_sharegpt(turns: Any) -> list[Message]:
-    if not isinstance(turns, list):
-        raise BadInput(f'"conversations" must be a list of turns, not {turns!r:.40}.')
-    messages = []
-    for at, listed in enumerate(turns):
-        turn = as_dict(listed, "turn")
-        if "role" in turn:
-            messages.append(turn)
-            continue
-        if not {"from", "value"} <= turn.keys():
-            raise BadInput(f'turn {at} needs the keys "from" and "value": {turn!r:.60}')
-        speaker = as_text(turn["from"]).strip().lower()
-        if speaker == "function_call":
-            messages.append(_calling(_sharegpt_calls(as_text(turn["value"]))))
-        else:
-            messages.append(
-                {"role": _SHAREGPT_ROLES.get(speaker, speaker), "content": turn["value"]}
-            )
-    return messages
+def from_sharegpt(listed: Any) -> Message:
+    turn = as_dict(listed, "turn")
+    if "role" in turn:
+        return turn
+    if not {"from", "value"} <= turn.keys():
+        raise BadInput(f'a turn needs the keys "from" and "value": {turn!r:.60}')
+    speaker = as_text(turn["from"]).strip().lower()
+    if speaker == "function_call":
+        return _calling(_sharegpt_calls(as_text(turn["value"])))
+    return {"role": _SHAREGPT_ROLES.get(speaker, speaker), "content": turn["value"]}
 
 
 def _sharegpt_calls(text: str) -> list[tuple[str, str]]:
@@ -53,34 +48,40 @@ def _calling(calls: list[tuple[str, str]]) -> Message:
     return {"role": "assistant", "content": None, "tool_calls": made}
 
 
-def from_chatgpt(entry: Message) -> tuple[list[Message], str | None]:
+def from_chatgpt(
+    entry: Message, check: Callable[[Message], Message]
+) -> tuple[list[Message], str | None]:
     """The branch that was last on screen, and the model that last answered in it."""
-    try:
-        shown = [node["message"] for node in _branch(entry) if node.get("message")]
-        models = [(said.get("metadata") or {}).get("model_slug") for said in shown]
-        messages = [message for said in shown if (message := _chatgpt_message(said))]
-    except (KeyError, TypeError, AttributeError) as error:
-        raise BadInput(f"this ChatGPT export is damaged ({error!r}). Export it again.") from None
-    return messages, next(filter(None, reversed(models)), None)
-
-
-def _branch(entry: Message) -> list[Message]:
-    """An export is a tree, since each edit or retry starts a branch."""
     nodes = entry["mapping"]
-    at = entry.get("current_node") or next(reversed(nodes), None)
-    branch: list[Message] = []
-    while at is not None:
-        if len(branch) > len(nodes):
-            raise BadInput("this ChatGPT export's messages form a loop. Export it again.")
-        branch.append(nodes[at])
-        at = nodes[at].get("parent")
-    return branch[::-1]
+    if not isinstance(nodes, dict):
+        raise Fault(f"this must hold the messages, not {nodes!r:.40}. {_AGAIN}", "mapping")
+    messages: list[Message] = []
+    model = None
+    # An export is a tree, since each edit or retry starts a branch. It is read from the leaf up.
+    at, child = entry.get("current_node") or next(reversed(nodes), None), ["current_node"]
+    for _ in range(len(nodes) + 1):
+        if not at:
+            return messages[::-1], model or entry.get("default_model_slug")
+        if not isinstance(at, str) or at not in nodes:
+            raise Fault(f"the message {at!r:.60} is missing. {_AGAIN}", *child)
+        try:
+            if said := nodes[at].get("message"):
+                model = model or (said.get("metadata") or {}).get("model_slug")
+                if message := _chatgpt_message(said):
+                    messages.append(check(message))
+        except (KeyError, TypeError, AttributeError, BadInput) as error:
+            cause = f"it has no {error}" if isinstance(error, KeyError) else error
+            raise Fault(f"this message is damaged ({cause}). {_AGAIN}", "mapping", at) from None
+        at, child = nodes[at].get("parent"), ["mapping", at, "parent"]
+    raise Fault(f"the messages form a loop. {_AGAIN}", *child)
 
 
 def _chatgpt_message(said: Message) -> Message | None:
     role, content = said["author"]["role"], said["content"]
     parts = content.get("parts")
-    if parts is None:
+    if isinstance(parts, str | dict):
+        parts = [parts]
+    elif parts is None:
         parts = [
             as_text(v) for k, v in content.items() if v and k not in ("content_type", "language")
         ]

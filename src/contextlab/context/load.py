@@ -2,27 +2,44 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 from contextlab.context.exports import from_chatgpt, from_sharegpt
-from contextlab.context.messages import Message, as_dict, kind_of
+from contextlab.context.json_text import Fault, inside, line_of, values
+from contextlab.context.messages import Message, as_dict, ids, kind_of
+from contextlab.context.meter import function_of
 from contextlab.errors import BadInput
 
-_NEXT_VALUE = re.compile(r"[^\s\ufeff]")
 _SHAPES = "a list of messages, a request body, JSONL of either, ShareGPT or a ChatGPT export"
+_HOLDERS = frozenset(("messages", "conversations", "mapping"))
+_WHOLE_NUMBER = re.compile(r"\s*([1-9]\d{0,11})(\.0*)?\s*")
+_REPLY_LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
+
+
+class NoConversation(BadInput):
+    """Sound JSON that is something else."""
+
+
+class _Foreign(Fault):
+    """A value that has the shape of no conversation."""
 
 
 @dataclass(frozen=True)
 class Conversation:
-    """`system` is a prompt that the format keeps outside the messages; pass it on to `count`."""
+    """`system` is a prompt that the format keeps outside the messages; pass it on to `count`.
+
+    `window` and `longest_reply` are what a request body asks for, if it does.
+    """
 
     messages: list[Message]
     tools: list[Message] = field(default_factory=list)
     system: Any = None
     model: str | None = None
     title: str = ""
+    window: int | None = None
+    longest_reply: int | None = None
 
     def __repr__(self) -> str:
         title = f" {self.title!r}" if self.title else ""
@@ -33,124 +50,126 @@ def parse(text: str, name: str) -> list[Conversation]:
     """The conversations in JSON or JSONL text. `name` is what an error calls the text."""
     conversations: list[Conversation] = []
     loose: list[Message] = []  # JSONL with one message to a line
-    for start, value in _values(text, name):
+    for start, value in values(text, name):
         try:
-            if _is_message(value):
-                loose += _checked([value], first=len(loose))
+            if _is_message(value) or (loose and _is_item(value)):
+                loose.append(_checked(value))
             else:
                 conversations += _conversations(value)
         except BadInput as error:
-            line = text.count("\n", 0, start) + 1
-            raise BadInput(f"{name}, in the JSON that starts on line {line}: {error}") from None
+            path = error.path if isinstance(error, Fault) else []
+            is_foreign = isinstance(error, _Foreign) and not (conversations or loose or any(path))
+            kind = NoConversation if is_foreign else BadInput
+            raise kind(
+                f"{name}, line {line_of(text, start, path)}{_place(path)}: {error}"
+            ) from None
     if loose:
         conversations.append(Conversation(loose))
-    if not conversations:
-        raise BadInput(f"{name} holds no conversation. Expected {_SHAPES}.")
+    if not any(conversation.messages for conversation in conversations):
+        raise NoConversation(f"{name} holds no conversation. Expected {_SHAPES}.")
     return conversations
 
 
-def _values(text: str, name: str) -> Iterator[tuple[int, Any]]:
-    """Each JSON value and where it starts: one for JSON, many for JSONL."""
-    decoder, end = json.JSONDecoder(), 0
-    while found := _NEXT_VALUE.search(text, end):
-        start = found.start()
-        try:
-            value, end = decoder.raw_decode(text, start)
-        except json.JSONDecodeError as error:
-            raise BadInput(f"{name}, {_damage(text, start, error)}") from None
-        except (RecursionError, ValueError):
-            line = text.count("\n", 0, start) + 1
-            raise BadInput(
-                f"{name}, line {line}: the JSON is nested too deeply or holds a number with "
-                "thousands of digits. Check that it is a conversation."
-            ) from None
-        yield start, value
+def _place(path: list[str | int]) -> str:
+    """In a file of one long line, this is all that says where to look."""
+    steps = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)
+    return f", at {steps}" if steps else ""
 
 
-def _damage(text: str, start: int, error: json.JSONDecodeError) -> str:
-    line = text.count("\n", 0, start) + 1
-    if not text[error.pos :].strip() or error.msg.startswith("Unterminated string"):
-        return f"line {error.lineno}: the JSON stops short. Copy or export it again."
-    # In JSONL, a line that lost its end is only noticed at the start of the next.
-    begun = f", in the value that starts on line {line}" if 1 < line != error.lineno else ""
-    cause = error.msg.removesuffix(" at").lower()
-    near = text[max(error.pos - 20, start) : error.pos + 20]
-    return (
-        f"line {error.lineno}, column {error.colno}{begun}: not valid JSON ({cause}) "
-        f"near {near!r}. Mend that place, or export the file again."
-    )
-
-
-def _is_message(value: Any) -> bool:
+def _is_item(value: Any) -> bool:
     return (
         isinstance(value, dict)
         and ("role" in value or "type" in value)
-        and not {"messages", "conversations", "mapping"} & value.keys()
+        and _HOLDERS.isdisjoint(value)
         and not isinstance(value.get("input"), list)
     )
 
 
-def _conversations(value: Any) -> list[Conversation]:
-    if not isinstance(value, list) or _is_turns(value):
-        return [_conversation(value)]
-    found = []
-    for number, held in enumerate(value, 1):
-        try:
-            found.append(_conversation(held))
-        except BadInput as error:
-            raise BadInput(f"conversation {number}: {error}") from None
-    return found
-
-
-def _is_turns(values: list[Any]) -> bool:
-    return any(_is_message(v) or (isinstance(v, dict) and "from" in v) for v in values[:2])
-
-
-def _conversation(value: Any) -> Conversation:
-    if isinstance(value, list):
-        is_sharegpt = value and isinstance(value[0], dict) and "from" in value[0]
-        value = {"conversations" if is_sharegpt else "messages": value}
-    body = value if isinstance(value, dict) else {}
-    if isinstance(body.get("body"), dict):  # a line of OpenAI's batch format
-        body = body["body"]
-    model, messages = body.get("model"), body.get("messages", body.get("input"))
-    if "mapping" in body:
-        messages, model = from_chatgpt(body)
-    elif "conversations" in body:
-        messages = from_sharegpt(body["conversations"])
-    elif messages is None:
-        found = f"the keys {list(body)[:8]}" if body else f"{value!r:.40}"
-        raise BadInput(f"found {found}, but no messages. Expected {_SHAPES}.")
-    elif isinstance(messages, str) and "messages" not in body:
-        messages = [{"role": "user", "content": messages}]
-    return Conversation(
-        _checked(messages),
-        _tools(body.get("tools") or body.get("functions")),
-        body.get("system") or body.get("instructions") or None,
-        model if isinstance(model, str) else None,
-        str(body.get("title") or ""),
+def _is_message(value: Any) -> bool:
+    """A key called `type` is not enough: package.json and most logs have one."""
+    return _is_item(value) and (
+        "role" in value or "call_id" in value or value["type"] in ("message", "reasoning")
     )
 
 
-def _checked(messages: Any, first: int = 0) -> list[Message]:
-    if not isinstance(messages, list):
-        raise BadInput(f"the messages must be a list, not {messages!r:.40}.")
-    for at, message in enumerate(messages, first):
-        try:
-            if isinstance(role := as_dict(message).get("role"), str):
-                message["role"] = role.strip().lower()
-            kind_of(message)
-        except BadInput as error:
-            raise BadInput(f"message {at}: {error}") from None
-    return messages
+def _is_turn(value: Any) -> bool:
+    return isinstance(value, dict) and "from" in value and "value" in value
+
+
+def _conversations(value: Any) -> list[Conversation]:
+    if not isinstance(value, list) or any(_is_message(v) or _is_turn(v) for v in value):
+        return [_conversation(value)]
+    return [inside(at, _conversation, held) for at, held in enumerate(value)]
+
+
+def _conversation(body: Any) -> Conversation:
+    if isinstance(body, list):
+        return Conversation(_sharegpt(body) if any(map(_is_turn, body)) else _messages(body))
+    if not isinstance(body, dict):
+        raise _Foreign(f"found {body!r:.40}, but no messages. Expected {_SHAPES}.")
+    if isinstance(body.get("body"), dict):  # a line of OpenAI's batch format
+        return inside("body", _conversation, body["body"])
+    model = body.get("model")
+    if "mapping" in body:
+        messages, model = from_chatgpt(body, _checked)
+    elif "conversations" in body:
+        messages = inside("conversations", _sharegpt, body["conversations"])
+    elif "messages" in body:
+        messages = inside("messages", _messages, body["messages"])
+    elif isinstance(body.get("input"), list):
+        messages = inside("input", _messages, body["input"])
+    elif isinstance(body.get("input"), str) and (model or "instructions" in body):
+        # Without those, `input` is one column of a data set, and the others would go uncounted.
+        messages = [{"role": "user", "content": body["input"]}]
+    else:
+        raise _Foreign(
+            f"found the keys {list(body)[:8]!r:.200}, but no messages. Expected {_SHAPES}."
+        )
+    options = body["options"] if isinstance(body.get("options"), dict) else {}
+    return Conversation(
+        messages,
+        [tool for key in ("tools", "functions") for tool in inside(key, _tools, body.get(key))],
+        body.get("system") or body.get("instructions") or body.get("system_prompt") or None,
+        model.strip() or None if isinstance(model, str) else None,
+        str(body.get("title") or ""),
+        _size(options.get("num_ctx")),
+        _size(*map(body.get, _REPLY_LIMITS), options.get("num_predict")),
+    )
+
+
+def _size(*found: Any) -> int | None:
+    """The first that is a number of tokens. Ollama writes "no limit" as -1."""
+    sizes = (_WHOLE_NUMBER.fullmatch(str(size)) for size in found if size)
+    return next((int(size[1]) for size in sizes if size), None)
+
+
+def _sharegpt(turns: Any) -> list[Message]:
+    return _messages(turns, lambda turn: _checked(from_sharegpt(turn)))
+
+
+def _checked(message: Any) -> Message:
+    """Whatever would stop a count is found now, while its line is known."""
+    checked = as_dict(message)
+    if isinstance(role := checked.get("role"), str):
+        checked["role"] = role.strip().lower()
+    if kind_of(checked) == "call" or "tool_calls" in checked or "function_call" in checked:
+        ids(checked, "call")
+    return checked
+
+
+def _messages(listed: Any, read: Callable[[Any], Message] = _checked) -> list[Message]:
+    if not isinstance(listed, list):
+        raise BadInput(f"the messages must be a list, not {listed!r:.40}.")
+    return [inside(at, read, message) for at, message in enumerate(listed)]
 
 
 def _tools(tools: Any) -> list[Message]:
-    if isinstance(tools, str):  # ShareGPT keeps them as JSON inside a string
+    if tools and isinstance(tools, str):  # ShareGPT keeps them as JSON inside a string
         try:
             tools = json.loads(tools)
         except (ValueError, RecursionError):
             raise BadInput(f"the tools are not valid JSON: {tools!r:.60}") from None
-    return [
-        as_dict(tool, "tool") for tool in (tools if isinstance(tools, list) else [tools]) if tool
-    ]
+    listed = [tool for tool in (tools if isinstance(tools, list) else [tools]) if tool]
+    for tool in listed:
+        function_of(tool)
+    return listed

@@ -1,0 +1,54 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+_PATH_HELP = "Conversations in JSON or JSONL, a text file, or a folder."
+_PRICE_HELP = "Dollars a million tokens: INPUT,OUTPUT[,CACHE_READ[,CACHE_WRITE]]."
+
+
+def command(
+    path: Annotated[Path, typer.Argument(metavar="FILE", help=_PATH_HELP, readable=False)],
+    model: Annotated[str | None, typer.Option(help="Default: the file's, else gpt-4o.")] = None,
+    window: Annotated[int | None, typer.Option(min=1, help="Default: the model's.")] = None,
+    reserve: Annotated[int, typer.Option(min=0, help="Tokens to keep for the reply.")] = 0,
+    price: Annotated[str | None, typer.Option(help=_PRICE_HELP)] = None,
+    conversation: Annotated[
+        str | None, typer.Option("--conversation", "-c", help="Pick one, by number or title.")
+    ] = None,
+    text: Annotated[bool, typer.Option("--text", help="Weigh JSON as plain text.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")] = False,
+) -> None:
+    """Show where the tokens go, whether they fit and what they cost.
+
+    Exit status: 0 if it fits, 1 if it does not, 2 on an error or if no window is known.
+    """
+    import gc
+    import json
+
+    from contextlab.context.cost import parse_price
+    from contextlab.errors import BadInput, ContextlabError
+    from contextlab.inspection.paths import inspect
+    from contextlab.inspection.target import Targets
+    from contextlab.views.report import plain, show, working
+
+    # JSON has no cycles, and searching millions of new objects for them is most of a parse.
+    gc.disable()
+    targets = Targets(model, window, reserve, None if price is None else parse_price(price))
+    try:
+        with working():
+            report = inspect(path, targets, conversation, text)
+    except ContextlabError as error:
+        raise BadInput(plain(str(error))) from None
+    except MemoryError:
+        raise BadInput(f"There is too little memory for {plain(str(path))}. Split it.") from None
+    finally:
+        gc.freeze()
+        gc.enable()
+    if as_json:
+        typer.echo(json.dumps(report, indent=1))
+    else:
+        show(report)
+    if report["fits"] is None:
+        raise BadInput("Without a window there is no telling whether it fits. Pass --window N.")
+    raise typer.Exit(0 if report["fits"] else 1)

@@ -1,0 +1,100 @@
+"""One conversation taken apart: its parts, its largest messages, and what a trim would lose."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from heapq import nlargest
+from typing import NamedTuple
+
+from contextlab.context.clip import clip
+from contextlab.context.cost import Call, calls_of
+from contextlab.context.count import Count, count
+from contextlab.context.fit import fit
+from contextlab.context.load import Conversation
+from contextlab.context.messages import kind_of, readable
+from contextlab.context.meter import Meter
+from contextlab.context.summary import Summariser
+from contextlab.errors import ContextOverflow
+
+STRATEGIES = (["refuse"], ["truncate"], ["clip"], ["summarise"], ["truncate", "clip"])
+
+_PREVIEW = 80
+
+
+@dataclass(frozen=True)
+class Anatomy:
+    count: Count
+    sizes: list[int]
+    calls: list[Call]
+
+
+class Large(NamedTuple):
+    position: int
+    kind: str
+    tokens: int
+    begins: str
+
+
+class Loss(NamedTuple):
+    """`tokens` is what would be sent or, if the strategy fails, the least that it came to."""
+
+    strategy: list[str]
+    fits: bool
+    tokens: int
+    dropped: list[int]
+    clipped: list[int]
+    summary_tokens: int = 0
+
+
+@contextmanager
+def counting_once(meter: Meter) -> Iterator[None]:
+    """Lift the bound on a meter's cache, while one conversation is in memory anyway."""
+    bounded = meter.text
+    meter.text = cache(bounded)
+    try:
+        yield
+    finally:
+        meter.text = bounded
+
+
+def anatomy(conversation: Conversation, meter: Meter) -> Anatomy:
+    messages = conversation.messages
+    counted = count(messages, meter, conversation.tools, conversation.system)
+    sizes = [meter.message(message) for message in messages]
+    calls = calls_of(messages, sizes, counted.total - sum(sizes), meter.framing.message)
+    return Anatomy(counted, sizes, calls)
+
+
+def largest(conversation: Conversation, sizes: Sequence[int], most: int = 5) -> list[Large]:
+    found = []
+    for at in nlargest(most, range(len(sizes)), key=sizes.__getitem__):
+        message = conversation.messages[at]
+        found.append(Large(at, kind_of(message), sizes[at], beginning(readable(message))))
+    return found
+
+
+def beginning(text: str) -> str:
+    line = " ".join(text[: 20 * _PREVIEW].split())
+    return line if len(line) <= _PREVIEW else line[: _PREVIEW - 3] + "..."
+
+
+def losses(conversation: Conversation, meter: Meter, budget: int) -> list[Loss]:
+    """What `fit` does under each strategy. No model is called: a summary fills all its room."""
+    filler = Summariser("filler", lambda _, room: clip("word " * room, room, meter.count_text))
+    found = []
+    for strategy in STRATEGIES:
+        try:
+            sent = (conversation.tools, conversation.system)
+            fitted = fit(conversation.messages, budget, meter, *sent, (), filler, strategy)
+        except ContextOverflow as overflow:
+            found.append(Loss(strategy, False, overflow.needed, [], []))
+            continue
+        dropped, clipped = (
+            [at for event in fitted.events if event.kind == kind for at in event.indices]
+            for kind in ("drop", "clip")
+        )
+        placed = zip(fitted.messages, fitted.origins, strict=True)
+        summary = sum(meter.message(message) for message, origin in placed if origin is None)
+        found.append(Loss(strategy, True, fitted.tokens, dropped, clipped, summary))
+    return found

@@ -1,0 +1,1 @@
+"""What `contextlab inspect` finds out. A report is plain data: it is what `--json` prints."""

@@ -1,0 +1,94 @@
+"""The model that a file is held against: what counts for it, its window and its price."""
+
+from dataclasses import dataclass, replace
+from functools import cache
+
+from contextlab import names
+from contextlab.context.catalogue import Listing, listing
+from contextlab.context.cost import Price
+from contextlab.context.meter import Meter
+from contextlab.context.openai_meter import OpenAIMeter
+from contextlab.errors import BadInput, ContextlabError
+from contextlab.tokens import hub, openai
+
+DEFAULT_MODEL = "gpt-4o"
+
+
+@dataclass(frozen=True)
+class Target:
+    model: str
+    model_source: str
+    meter: Meter
+    window: int | None
+    window_source: str
+    reserve: int
+    price: Price | None
+    notes: tuple[str, ...]
+
+    @property
+    def budget(self) -> int | None:
+        return None if self.window is None else self.window - self.reserve
+
+    def fits(self, tokens: int) -> bool | None:
+        return None if self.budget is None else tokens <= self.budget
+
+
+class Targets:
+    """What the user chose comes first, then what the file says, then the list of models."""
+
+    def __init__(
+        self,
+        model: str | None = None,
+        window: int | None = None,
+        reserve: int = 0,
+        price: Price | None = None,
+    ) -> None:
+        self._model, self._window, self._reserve, self._price = model, window, reserve, price
+        self._named = cache(self._look_up)
+
+    def of(self, model: str | None = None, window: int | None = None) -> Target:
+        """For a request that names this model and asks for this window, if it does."""
+        target = self._named(None if self._model is not None else model)
+        if self._window:
+            target = replace(target, window=self._window, window_source="--window")
+        elif window and self._model in (None, model):
+            target = replace(target, window=window, window_source="the file's num_ctx")
+        if target.budget is not None and target.budget < 1:
+            raise BadInput(
+                f"A reserve of {self._reserve:,} leaves nothing of a window of "
+                f"{target.window:,}. Lower --reserve."
+            )
+        return target
+
+    def _look_up(self, in_file: str | None) -> Target:
+        notes = []
+        if in_file:
+            model, source = in_file, "named in the file"
+            if not (meter := _at_hand(in_file)):
+                meter = names.meter("any")
+                notes.append(
+                    f'{model} cannot be counted here, so this is the estimate for "any" model, '
+                    "which errs high. Choose a tokenizer with --model."
+                )
+        else:
+            chosen = self._model is not None
+            model = self._model if self._model is not None else DEFAULT_MODEL
+            source, meter = "--model" if chosen else "the default", names.meter(model)
+        # A model that the user's own Ollama answered for is not the hosted one of that name.
+        listed = listing(model) if type(meter) in (Meter, OpenAIMeter) else Listing()
+        price = self._price or listed.price
+        return Target(
+            model, source, meter, listed.window, listed.source, self._reserve, price, tuple(notes)
+        )
+
+
+def _at_hand(model: str) -> Meter | None:
+    """A name in a file starts no download; only --model does."""
+    repository = hub.COURSE_TOKENIZERS.get(model.lower(), model)
+    try:
+        is_hosted = openai.encoding_name(model) or model.startswith(("anthropic/", "google/gemini"))
+        if not is_hosted and hub.is_repository(repository) and not hub.cached_folder(repository):
+            return None
+        return names.meter(model)
+    except (ContextlabError, OSError, ValueError):
+        return None

@@ -1,0 +1,268 @@
+"""An inspection's report, drawn in a terminal. Whatever came from a file stays text."""
+
+import shutil
+import sys
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
+from rich.console import Console
+from rich.text import Text
+
+from contextlab.context.cost import in_dollars
+
+Report = Mapping[str, Any]
+
+_ROWS = 10
+_BAR = 24
+_NARROWEST = 72
+_JOINERS = "\u200c\u200d"  # part of the spelling of Persian, of Indic scripts and of emoji
+_UNSAFE = ("Cc", "Cf", "Cs", "Zl", "Zp")
+
+
+def plain(text: str) -> str:
+    """Text that cannot move the cursor, turn a line round or start a new one."""
+    return "".join(
+        ascii(c)[1:-1] if unicodedata.category(c) in _UNSAFE and c not in _JOINERS else c
+        for c in text
+    )
+
+
+def working() -> AbstractContextManager[object]:
+    return Console(stderr=True).status("Counting") if sys.stderr.isatty() else nullcontext()
+
+
+def show(report: Report) -> None:
+    console = Console()
+    draw = {"conversation": _conversation, "conversations": _overview}.get(report["kind"], _text)
+    console.print(_line(report["path"], "bold"), soft_wrap=True)
+    for line in draw(report):
+        console.print(line, soft_wrap=True)
+
+
+def _conversation(report: Report) -> Iterator[Text]:
+    which = f"Conversation {report['number']:,} of {report['of']:,}: " * (report["of"] > 1)
+    yield _line(f"{which}{_some(report['messages'], 'message')}, {_some(report['tools'], 'tool')}")
+    if which:
+        yield _line(f"Title: {report['title']}")
+    yield from _verdict(report, report["tokens"])
+    yield from _parts(report)
+    yield _heading("Largest messages (numbered from 0)")
+    rows = ([m["position"], m["kind"], m["tokens"], m["begins"]] for m in report["largest"])
+    yield from _table(["message", "kind", "tokens", "begins"], rows, cut=True)
+    if report["fits"] is not None:
+        yield _heading("What each strategy would lose")
+    if report["fits"]:
+        yield _line("  Nothing, since it fits. Try a smaller --window.")
+    elif report["strategies"]:
+        lost = ([" + ".join(s["strategy"]), s["tokens"], _loss(s)] for s in report["strategies"])
+        yield from _table(["strategy", "tokens", "loses"], lost)
+    yield from _cost(report["cost"], report["tokens"])
+    yield _price(report)
+
+
+def _overview(report: Report) -> Iterator[Text]:
+    rows = report["conversations"]
+    verdicts = Counter(row["fits"] for row in rows)
+    yield _line(f"{len(rows):,} conversations, the median of {report['median_tokens']:,} tokens")
+    yield from _total(report)
+    said = {True: "Fit", False: "Do not fit", None: "No known window"}
+    tally = ". ".join(f"{said[v]}: {verdicts[v]:,}" for v in said if verdicts[v])
+    yield _line(f"{tally}.", _style(report["fits"]))
+    yield from _parts(report)
+    yield _heading("Models")
+    used = Counter(row["model"] for row in rows)
+    for model in sorted(report["models"], key=lambda model: -used[model["model"]])[:_ROWS]:
+        yield _line(f"  {_model(model)}, {_some(used[model['model']], 'conversation')}")
+        yield _line(f"  Window: {_window(model)}")
+        yield _price(model)
+    yield from _more(len(used))
+    yield _heading("Largest conversations" + ", those that do not fit first" * (False in verdicts))
+    words = {True: "yes", False: "no", None: "?"}
+    shown = sorted(rows, key=lambda row: (row["fits"] is not False, -row["tokens"]))[:_ROWS]
+    yield from _table(
+        ["number", "messages", "tokens", "fits", "cost", "title"],
+        (
+            [r["number"], r["messages"], r["tokens"], words[r["fits"]], _money(r), r["title"]]
+            for r in shown
+        ),
+        cut=True,
+    )
+    yield from _more(len(rows))
+    yield from _cost(report["cost"], report["tokens"])
+    if unpriced := report["cost"]["unpriced"]:
+        yield _line(f"  Left out of the cost, for want of a price: {unpriced:,} of {len(rows):,}.")
+    yield _line("")
+    yield _line(f"Look into one with --conversation {shown[0]['number']}, or words of its title.")
+
+
+def _text(report: Report) -> Iterator[Text]:
+    files, left_out = report["files"], report["left_out"]
+    if report["kind"] == "folder":
+        yield _line(f"{_some(len(files), 'text file')} weighed, {len(left_out):,} left out")
+    else:
+        yield _line("Plain text")
+    yield from _verdict(report, report["tokens_as_a_message"], " as one message")
+    if report["kind"] == "folder":
+        folders = Counter[str]()
+        for name, tokens in files.items():
+            folders[name.partition("/")[0] + "/" if "/" in name else "(top level)"] += tokens
+        if len(folders) > 1:
+            yield _heading("Where the tokens go")
+            yield from _shares(dict(folders.most_common(_ROWS)), report["tokens"])
+            yield from _more(len(folders))
+        yield _heading("Largest files")
+        yield from _table(["tokens", "file"], ([files[f], f] for f in list(files)[:_ROWS]))
+        yield from _more(len(files))
+    if left_out:
+        yield _heading("Left out, and not in the total")
+        by_reason = defaultdict(list)
+        for name, reason in left_out.items():
+            by_reason[reason].append(name)
+        for reason, named in by_reason.items():
+            yield _line(f"  {reason}: {', '.join(named[:_ROWS])}")
+            yield from _more(len(named))
+    yield _heading("Cost")
+    if report["price"]:
+        yield _line(f"  {_money(report)} each time that it is sent.")
+    yield _price(report)
+
+
+def _verdict(report: Report, needed: int, how: str = "") -> Iterator[Text]:
+    yield _line(f"Model: {_model(report)}")
+    yield _line(f"Window: {_window(report)}")
+    yield from _total(report)
+    if report["fits"] is not None:
+        budget = report["window"] - report["reserve"]
+        verdict, gap = ("Fits", "to spare") if report["fits"] else ("Does not fit", "over")
+        said = f"{verdict}{how}: {needed:,} of {budget:,}, {abs(budget - needed):,} {gap}."
+        yield _line(said, _style(report["fits"]))
+
+
+def _total(report: Report) -> Iterator[Text]:
+    yield from (_line(f"Note: {note}", "yellow") for note in report["notes"][:_ROWS])
+    yield _heading(f"{report['tokens']:,} tokens, {'exact' if report['exact'] else 'erring high:'}")
+    yield from (_line(f"  - {doubt}") for doubt in report["doubts"][:_ROWS])
+    yield from _more(len(report["doubts"]))
+
+
+def _parts(report: Report) -> Iterator[Text]:
+    yield _heading("Where the tokens go")
+    parts = {part.replace("_", " "): tokens for part, tokens in report["parts"].items() if tokens}
+    yield from _shares(parts, report["tokens"])
+
+
+def _cost(cost: Report, tokens: int) -> Iterator[Text]:
+    yield _heading("Cost, with all that came before sent again for each reply")
+    times = f" ({cost['read'] / tokens:.1f} times the total)" if cost["read"] > tokens else ""
+    calls = _some(cost["calls"], "call")
+    yield _line(f"  {calls} read {cost['read']:,} tokens{times} and wrote {cost['written']:,}.")
+    if cost["dollars"] is not None:
+        cached = cost["dollars_with_caching"]
+        best = f", or at best {in_dollars(cached)} with caching" * (cached < cost["dollars"])
+        yield _line(f"  {in_dollars(cost['dollars'])}{best}.")
+
+
+def _price(report: Report) -> Text:
+    if not (price := report["price"]):
+        return _line("  Price: none is known. Give one with --price INPUT,OUTPUT.")
+    named = {"input": "in", "output": "out", "cache_read": "cached", "cache_write": "to cache"}
+    rates = ", ".join(f"${price[k]:g} {word}" for k, word in named.items() if price[k] is not None)
+    tiers = f", more above {price['tiers'][0]['above']:,} tokens" if price["tiers"] else ""
+    return _line(f"  Price a million: {rates}{tiers} ({price['source']})")
+
+
+def _model(report: Report) -> str:
+    counted = ', counted as "any"' * (report["counted_as"] == "any" != report["model"])
+    return f"{report['model']} ({report['model_source']}){counted}"
+
+
+def _window(report: Report) -> str:
+    if report["window"] is None:
+        return "none is known"
+    reserve = f", less {report['reserve']:,} for the reply" if report["reserve"] else ""
+    return f"{report['window']:,} ({report['window_source']}){reserve}"
+
+
+def _loss(loss: Report) -> str:
+    if loss["strategy"] == ["refuse"]:
+        return "the answer: nothing is sent"
+    if not loss["fits"]:
+        return "cannot make it fit"
+    said = [f"{_messages(loss['dropped'])} dropped"] if loss["dropped"] else []
+    if loss["summary_tokens"]:
+        said.append(f"for a summary of up to {loss['summary_tokens']:,} tokens and one more call")
+    if loss["clipped"]:
+        said.append(f"the tool output in {_messages(loss['clipped'])} shortened")
+    return ", ".join(said)
+
+
+def _messages(positions: Sequence[int]) -> str:
+    runs: list[list[int]] = []
+    for at in sorted(positions):
+        if runs and runs[-1][-1] == at - 1:
+            runs[-1][1:] = [at]
+        else:
+            runs.append([at])
+    named = [" to ".join(map(str, run)) for run in runs[:4]] + ["..."] * (len(runs) > 4)
+    return f"{_some(len(positions), 'message')} ({', '.join(named)})"
+
+
+def _shares(sizes: Mapping[str, int], total: int) -> Iterator[Text]:
+    shares = {name: size / max(total, 1) for name, size in sizes.items()}
+    rows = ([n, sizes[n], f"{s:4.0%} " + "#" * round(s * _BAR)] for n, s in shares.items())
+    return _table([], rows)
+
+
+def _table(
+    header: Sequence[str], rows: Iterable[Sequence[Any]], cut: bool = False
+) -> Iterator[Text]:
+    """With `cut`, the last column gives way to the terminal's width."""
+    rows = list(rows)
+    numeric = [isinstance(cell, int) for cell in rows[0]] if rows else []
+    lines = [
+        [_line(f"{cell:,}" if isinstance(cell, int) else cell) for cell in row]
+        for row in ([header] if header and rows else []) + rows
+    ]
+    for column, is_number in zip(zip(*lines, strict=True), numeric, strict=True):
+        width = max(cell.cell_len for cell in column)
+        for cell in column:
+            cell.align("right" if is_number else "left", width)
+    room = max(shutil.get_terminal_size().columns, _NARROWEST)
+    for at, cells in enumerate(lines):
+        line = Text("  ", "dim" if header and not at else "") + Text("  ").join(cells)
+        line.rstrip()
+        if cut and line.cell_len > room:
+            line.truncate(room - 3)
+            line.append("...")
+        yield line
+
+
+def _more(count: int) -> Iterator[Text]:
+    if count > _ROWS:
+        yield _line(f"  and {count - _ROWS:,} more, which --json lists", "dim")
+
+
+def _money(report: Report) -> str:
+    dollars = report["cost"]["dollars"]
+    return "?" if dollars is None else in_dollars(dollars)
+
+
+def _some(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'s' * (count != 1)}"
+
+
+def _style(fits: bool | None) -> str:
+    return {True: "bold green", False: "bold red", None: "bold yellow"}[fits]
+
+
+def _heading(text: str) -> Text:
+    return Text("\n") + _line(text, "bold")
+
+
+def _line(text: str, style: str = "") -> Text:
+    # A Windows pipe may have a narrow encoding.
+    encoding = sys.stdout.encoding or "utf-8"
+    return Text(plain(text).encode(encoding, "replace").decode(encoding), style)
