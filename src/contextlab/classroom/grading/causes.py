@@ -13,6 +13,11 @@ NOT_RUN = Feedback("not yet", "not-run", "The notebook's time ran out before thi
 _MISSING_NAME = re.compile(r"NameError: name '(\w+)' is not defined")
 
 
+def _text(value: object) -> str:
+    # A learner's error can hold half a surrogate pair, which no file can.
+    return str(value).encode(errors="backslashreplace").decode()
+
+
 def _limit_message(limit: str, limits: Limits) -> str:
     return {
         "time": f"was stopped after {limits.cell_seconds:g} seconds. Look for an endless loop",
@@ -25,12 +30,12 @@ def _limit_message(limit: str, limits: Limits) -> str:
 
 def fault(reply: Reply, who: str, limits: Limits) -> Feedback:
     """A step that hit a limit or raised. `who` starts the sentence, as in "Cell 4"."""
-    line, limit = str(reply.get("line", "")), str(reply.get("limit"))
+    line, limit = _text(reply.get("line", "")), str(reply.get("limit"))
     if message := _limit_message(limit, limits):
         label = "ended-python" if limit == "exit" else f"{limit}-limit"
         return Feedback("not yet", label, f"{who} {message}.", line=line)
-    error = str(reply.get("error"))
-    raised = f"raised {error}: {reply.get('message', '')}".rstrip(": ")
+    error = _text(reply.get("error"))
+    raised = f"raised {error}: {_text(reply.get('message', ''))}".rstrip(": ")
     return Feedback(
         "not yet", f"raised-{error}", f"{who} stopped with an error.", yours=raised, line=line
     )
@@ -42,7 +47,7 @@ def verdict(reply: Reply, limits: Limits) -> Feedback:
         return Feedback("passed")
     found = reply.get("feedback")
     if isinstance(found, list) and len(found) == len(Feedback._fields):
-        state, *parts = map(str, found)
+        state, *parts = map(_text, found)
         return Feedback("not started" if state == "not started" else "not yet", *parts)
     if reply.get("tampered") and "error" not in reply:
         return Feedback(
@@ -68,6 +73,10 @@ def first_cause(
             fact = re.split(r"(?<=`)\. |(?<=defined)\. ", feedback.message)[0].rstrip(".")
             return feedback._replace(message=f"{fact}.")
         feedback = real[0]
+    if feedback.label == "raised-EOFError":
+        return feedback._replace(
+            message=f"{feedback.message} Nobody types an `input()` in grading."
+        )
     unseen = dict(sorted(faults.items()))
     while name := missing_name(feedback):
         position = next((position for position in unseen if name in bound[position]), None)

@@ -54,15 +54,20 @@ def parse(text: str, name: object, is_header: Callable[[list[str]], bool], wante
     """The table under the first row that `is_header` accepts, whatever separates its cells."""
     for separator in ",;\t|":
         lines = io.StringIO(text, newline="")
-        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+        above = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+        # Strict, since an unclosed quote would swallow every row after it.
+        below = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+        rows: dict[int, list[str]] = {}
         try:
-            header = next((row for row in reader if is_header([plain(c) for c in row])), None)
-            if header is not None:
-                numbered = ((reader.line_num, row) for row in reader)
-                rows = {line: row for line, row in numbered if any(map(str.strip, row))}
-                return _squared(Sheet(header, rows, separator), name)
-        except csv.Error as error:
-            raise BadInput(f"{name}, line {reader.line_num}: {error}. Save it again.") from None
+            header = next((row for row in above if is_header([plain(c) for c in row])), None)
+            for row in below:
+                if any(map(str.strip, row)):
+                    rows[above.line_num + below.line_num] = row
+        except csv.Error:
+            line = max(rows, default=above.line_num)
+            raise BadInput(f"{name}: a quote is out of place after line {line}. Mend it.") from None
+        if header:
+            return _squared(Sheet(header, rows, separator), name)
     raise BadInput(f"{name} has no header row with {wanted}.")
 
 

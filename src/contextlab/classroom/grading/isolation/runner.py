@@ -1,6 +1,5 @@
 """The learner's side of a session: runs the set-up, cells and tests, one request at a time."""
 
-import builtins
 import errno
 import json
 import linecache
@@ -11,7 +10,7 @@ import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, Any, NoReturn, TextIO
+from typing import IO, Any, TextIO
 
 from contextlab.classroom.grading.isolation.limits import Limits
 from contextlab.classroom.grading.isolation.shell import quiet_shell
@@ -28,18 +27,6 @@ _USED_UP = {
     errno.EMFILE: "disk",
     errno.EAGAIN: "processes",
 }
-
-
-class _OutOfTime(KeyboardInterrupt):
-    """Raised in slow Python code, as the notebook's stop button would."""
-
-
-def _interrupt(*_: object) -> NoReturn:
-    raise _OutOfTime
-
-
-def _no_input(*_: object) -> NoReturn:
-    raise EOFError("input() has nobody to ask during grading")
 
 
 def _nowhere() -> TextIO:
@@ -68,7 +55,6 @@ class Runner:
         for standard in (0, 1, 2):
             os.dup2(nothing, standard)
         _enter_workspace()
-        builtins.input = _no_input
         pid, loads, dumps = os.getpid(), json.loads, json.dumps
         actions: dict[str, Any] = {"setup": self._setup, "cell": self._cell, "test": self._test}
         while line := reader.readline():
@@ -92,7 +78,8 @@ class Runner:
             self._nowhere = _nowhere()
         sys.stdout = sys.stderr = self._nowhere
         if timed:
-            signal.signal(signal.SIGALRM, _interrupt)
+            # Slow Python code is interrupted, as by the notebook's stop button.
+            signal.signal(signal.SIGALRM, signal.default_int_handler)
             signal.setitimer(signal.ITIMER_REAL, self._limits.cell_seconds)
         try:
             yield
@@ -159,7 +146,7 @@ def _describe(error: BaseException) -> Reply:
     if isinstance(error, SyntaxError):
         line, message = error.text or "", f"{error.msg}, on line {error.lineno}"
     limit = _USED_UP.get(error.errno or 0, "") if isinstance(error, OSError) else ""
-    if isinstance(error, _OutOfTime | MemoryError):
+    if isinstance(error, KeyboardInterrupt | MemoryError):
         limit = "memory" if isinstance(error, MemoryError) else "time"
     return {
         "error": type(error).__name__[:_MAX_TEXT],

@@ -59,7 +59,7 @@ def _bubblewrap() -> str:
 
 def _remedy(log: str) -> str:
     cause = log.strip().splitlines()[-1] if log.strip() else "no message"
-    if "Permission denied" in cause and "/proc/" not in cause and os.getuid() == 0:
+    if ("Traceback" in log and "in confine" not in log) or "No module named" in cause:
         remedy = "grade as an ordinary user, or let all users read the Python environment"
     else:
         remedy = (

@@ -1,6 +1,7 @@
 """An IPython shell that runs cells as a kernel would, and shows nothing."""
 
 import re
+import sys
 from contextlib import nullcontext
 from typing import Any
 
@@ -17,7 +18,8 @@ class QuietShell(InteractiveShell):
     def showtraceback(self, *_: Any, **__: Any) -> None:
         pass
 
-    showsyntaxerror = showindentationerror = ask_exit = enable_gui = showtraceback
+    showsyntaxerror = showindentationerror = enable_gui = showtraceback
+    ask_exit = staticmethod(sys.exit)
 
     def enable_matplotlib(self, *_: Any, **__: Any) -> tuple[None, str]:
         return None, "agg"
