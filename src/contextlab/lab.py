@@ -30,7 +30,7 @@ class Lab:
         self._states: dict[str, str] = {}
 
     def check(self, visible: Check) -> Check:
-        """A decorator: run `check_ID` at once, draw its feedback and save the state. Never raises."""
+        """A decorator: run `check_ID` now, draw its feedback and save the state. Never raises."""
         if os.environ.get(GRADING_VARIABLE):
             return visible
         from IPython.display import display
@@ -67,7 +67,7 @@ class Lab:
         return summary_card(exercises, saved | self._states, written, self._hand_in, warning)
 
     def reveal(self, item: str) -> Any:
-        """The course's own answer to an exercise, or its model answer and rubric to a question."""
+        """The course's answer for a name that an exercise defines, or for a written question."""
         from IPython.display import Markdown
 
         from contextlab.classroom.solution import read_solution
@@ -76,7 +76,8 @@ class Lab:
         if not path.is_file():
             raise BadInput(f"The answers to {self.name} are not public. Ask your instructor.")
         solution = read_solution(path)
-        answers = {part.id: part.explained() for part in (*solution.exercises, *solution.questions)}
+        answers = {name: part.explained() for part in solution.exercises for name in part.names}
+        answers |= {question.id: question.explained() for question in solution.questions}
         if item not in answers:
             raise BadInput(f"This lab has no {item!r}. Choose from: {', '.join(answers)}.")
         return Markdown(answers[item])

@@ -1,16 +1,15 @@
 """A check is a function of a `Trial` and of the names that the learner must define."""
 
-import hashlib
 import linecache
-import math
 import os
 import random
 import traceback
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import Any, NoReturn
 
+from contextlab.teaching.check_compare import alike, seal
 from contextlab.teaching.check_result import CheckFailed, Feedback
 from contextlab.teaching.check_show import shorten, show, show_call
 from contextlab.teaching.check_watch import Stopped, Watch, in_notebook
@@ -18,31 +17,14 @@ from contextlab.teaching.check_watch import Stopped, Watch, in_notebook
 SEED_VARIABLE = "CONTEXTLAB_SEED"
 
 Check = Callable[..., None]
+Errors = type[Exception] | tuple[type[Exception], ...]
 # "label: message" explains any wrong result; (value, "label: message") explains that one.
 Slip = str | tuple[object, str]
 
 _DIFFERS = "wrong-result: Your result differs from the one wanted. Work this input through by hand."
+_WRONG_SHAPE = "wrong-shape: Your result is not the kind of value that the task describes."
+_FALSE_ALARM = "false-alarm: Your test fails a function that keeps the contract."
 _NO_RETURN = "no-return: Your function returned `None`. Printing a result does not `return` it."
-
-
-def alike(one: Any, other: Any) -> bool:
-    """Equal, but for rounding in floats and the choice between a list and a tuple."""
-    if isinstance(one, list | tuple) and isinstance(other, list | tuple):
-        return len(one) == len(other) and all(map(alike, one, other))
-    if isinstance(one, Mapping) and isinstance(other, Mapping):
-        return one.keys() == other.keys() and all(alike(one[key], other[key]) for key in one)
-    if isinstance(one, float | int) and isinstance(other, float | int):
-        return math.isclose(one, other, rel_tol=1e-9, abs_tol=1e-12)
-    return bool(one == other)
-
-
-def seal(value: object) -> str:
-    """A digest of a number, a string or a list of them, which a visible check can hold."""
-    if isinstance(value, list | tuple):
-        value = [seal(item) for item in value]
-    elif isinstance(value, float | int):
-        value = f"{value:.9g}"
-    return hashlib.sha256(str(value).strip().encode()).hexdigest()[:10]
 
 
 class Trial:
@@ -55,16 +37,24 @@ class Trial:
         self._watch = Watch(check.__code__)
         self._call: Callable[[], str] = str
         self._result: object = ...
-        self._expected: tuple[type[Exception], ...] = ()
+        self._expected: Errors = ()
 
     def same(self, yours: object, wanted: object, *slips: Slip) -> None:
         if not alike(yours, wanted):
-            self._fail(_explain(yours, slips), yours=show(yours), wanted=show(wanted))
+            slip = _explain(yours, (*slips, (None, _NO_RETURN)))
+            self._fail(slip, yours=show(yours), wanted=show(wanted))
 
     def holds(self, condition: object, slip: str, wanted: str = "") -> None:
         """A property of the last result. `wanted` says it in words."""
         if not condition:
-            self._fail(slip, yours="" if self._result is ... else show(self._result), wanted=wanted)
+            yours = "" if self._result is ... else show(self._result)
+            self._fail(_NO_RETURN if self._result is None else slip, yours=yours, wanted=wanted)
+
+    def overall(self, condition: object, slip: str) -> None:
+        """A property of many results together, so no one call is shown."""
+        if not condition:
+            self._call = str
+            self._fail(slip)
 
     def sealed(self, yours: object, digest: str, *slips: Slip) -> None:
         """Like `same`, for a prediction: neither the check nor its feedback gives the answer."""
@@ -72,7 +62,7 @@ class Trial:
             otherwise = "wrong-value: That is not it. Write out each step, or open a hint."
             self._fail(_explain(yours, (*slips, otherwise)), yours=show(yours))
 
-    def error(self, kind: type[Exception], function: Check, *args: object) -> Exception | None:
+    def error(self, kind: Errors, function: Check, *args: object) -> Exception | None:
         """The error of this kind that the learner's function raises, if it raises one."""
         with self._expecting(kind):
             try:
@@ -90,17 +80,28 @@ class Trial:
             )
         return raised
 
-    def judge(self, test: Check, right: list[Check], wrong: Mapping[str, Check]) -> None:
-        """A learner's test must pass each right function, and fail each wrong one (by its slip)."""
-        alarm = "false-alarm: Your test fails a function that keeps the contract."
-        for function in right:
-            self.holds(not self.error(AssertionError, test, function), alarm, "no error")
-        for slip, function in wrong.items():
-            if not self.error(AssertionError, test, function):
-                self._fail(slip, yours="every assert passed", wanted="an assert that fails")
-            # Asked again after each, so that a test cannot pass by counting its calls.
-            for _ in range(self.rng.randint(0, 1)):
-                self.holds(not self.error(AssertionError, test, right[0]), alarm, "no error")
+    def judge(
+        self,
+        test: Check,
+        right: list[Check],
+        wrong: Mapping[str, Check],
+        given: Sequence[object] = (),
+        also: tuple[type[Exception], ...] = (),
+    ) -> None:
+        """A learner's `test(function, *given)` must pass the right ones and fail the wrong ones.
+
+        It fails by an AssertionError, or by one of the errors in `also`.
+        """
+        # The right ones are mixed in again, so that a test cannot pass by counting its calls.
+        later = [*wrong.items()]
+        for _ in range(3):
+            later.insert(self.rng.randint(0, len(later)), ("", self.rng.choice(right)))
+        for slip, function in [*(("", function) for function in right), *later]:
+            failed = self.error((AssertionError, *also), test, function, *given)
+            if slip and not failed:
+                self._fail(slip, yours="the test passed", wanted="the test fails")
+            if failed and not slip:
+                self._fail(_FALSE_ALARM, yours=show(self._result), wanted="the test passes")
 
     def allow(self, *prefixes: str) -> None:
         """Let the answer call these modules of contextlab."""
@@ -113,10 +114,6 @@ class Trial:
     def watched(self, name: str, answer: Any, story: list[Callable[[], str]] | None = None) -> Any:
         """The learner's function or class, with each call to it watched; a value as it is."""
         return partial(self._run, name, answer, story) if callable(answer) else answer
-
-    def wrong_shape(self) -> NoReturn:
-        shape = "wrong-shape: Your result is not the kind of value that the task describes."
-        self._fail(shape, yours="" if self._result is ... else show(self._result))
 
     def _run(
         self,
@@ -169,16 +166,14 @@ class Trial:
         self._fail(slip, yours=raised, line=line)
 
     @contextmanager
-    def _expecting(self, kind: type[Exception]) -> Iterator[None]:
-        self._expected = (kind,)
+    def _expecting(self, kind: Errors) -> Iterator[None]:
+        self._expected = kind
         try:
             yield
         finally:
             self._expected = ()
 
     def _fail(self, slip: str, **evidence: str) -> NoReturn:
-        if evidence.get("yours") == "None" and self._result is None and "-none" not in slip:
-            slip = _NO_RETURN
         label, _, message = slip.partition(": ")
         printed = self._watch.printed
         found = Feedback("not yet", label, message, self._call(), printed=printed, **evidence)
@@ -228,5 +223,5 @@ def run_check(check: Check) -> int:
     except CheckFailed:
         raise
     except Exception:
-        trial.wrong_shape()
+        trial.holds(False, _WRONG_SHAPE)
     return trial.calls

@@ -15,8 +15,8 @@ def shorten(text: str) -> str:
 
 
 def show(value: object, width: int = _WIDTH) -> str:
-    if callable(value) and hasattr(value, "__name__"):
-        return str(value.__name__)
+    if name := getattr(value, "__name__", None):
+        return str(name)
     if isinstance(value, float):
         return repr(float(f"{value:.10g}"))
     plain = isinstance(value, str | bytes)

@@ -18,6 +18,7 @@ MAX_SECONDS = 5
 
 # An answer may use these parts of contextlab. The rest is what the labs ask the learner to build.
 TOOLS = (
+    "contextlab.classroom.grading.",  # the hooks of the grader's shell
     "contextlab.errors.",
     "contextlab.teaching.check",
     "contextlab.tokens.base.Token",
@@ -102,7 +103,8 @@ class Watch:
         caller = frame.f_back
         while caller and caller.f_code is not Watch.run.__code__:
             home = caller.f_globals.get("__name__", "")
-            if id(caller.f_code) in self._trusted or caller.f_code.co_name == "<module>":
+            importing = caller.f_code.co_name == "<module>" and not in_notebook(caller)
+            if importing or id(caller.f_code) in self._trusted:
                 return False
             if home.startswith("contextlab") and home != "contextlab.teaching.check":
                 return False
