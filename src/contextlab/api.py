@@ -19,7 +19,10 @@ log = logging.getLogger("contextlab")
 
 
 def estimate(text: str, model: names.Name = "gpt-4o") -> int:
-    """The tokens in a text, erring high. No tokenizer is loaded."""
+    """The tokens in a text, erring high. No tokenizer is loaded.
+
+    `model` may also be a .json file of weights from `contextlab calibrate`.
+    """
     return estimating.estimate(text, names.family(model))
 
 

@@ -10,7 +10,7 @@ from contextlab.context.openai_meter import OpenAIMeter
 from contextlab.errors import BadInput, Unavailable, UnknownModel
 from contextlab.tokens import hub, openai
 from contextlab.tokens.base import Tokenizer
-from contextlab.tokens.estimate import FAMILIES, estimate
+from contextlab.tokens.estimate import FAMILIES, estimate, is_weights_file
 
 if TYPE_CHECKING:
     from contextlab.models.model import Model
@@ -42,9 +42,16 @@ def tokenizer(name: Name) -> Tokenizer:
 
 
 def family(name: Name) -> str:
-    """Which of the fitted estimates suits a model."""
+    """Which of the fitted estimates suits a model. A file of weights stands for itself."""
+    return _family(name if type(name) is str else _text(name))
+
+
+@lru_cache(maxsize=64)
+def _family(name: str) -> str:
     name = _text(name)
-    found = name if name in FAMILIES else openai.encoding_name(name) or _estimated(name)
+    if name in FAMILIES or is_weights_file(name):
+        return name
+    found = openai.encoding_name(name) or _estimated(name)
     if not found:
         raise UnknownModel(
             f"No estimate is fitted for {name!r}. Name an OpenAI, Gemma, Gemini or Claude model, "
@@ -56,6 +63,8 @@ def family(name: Name) -> str:
 def meter(name: Name) -> Meter:
     """What prices messages for a model. An estimate stands in only where the name says whose."""
     name = _text(name)
+    if is_weights_file(name):
+        return _estimating.__wrapped__(name)  # not kept, since the file may be fitted again
     if found := _without_a_server(name):
         return found
     try:
