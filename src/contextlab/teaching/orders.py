@@ -1,0 +1,31 @@
+"""The order assistant's instructions, its one tool, and the made-up orders behind it."""
+
+from contextlab.context.messages import Message
+
+SYSTEM = (
+    "You are the support assistant of an online shop. When a customer asks about an order, call "
+    "get_order_status with its number. Never guess a status or a date. Once the function has "
+    "returned, do not call it again: tell the customer the status and the delivery date in one "
+    "short and friendly sentence."
+)
+HAND_OVER = "I cannot deal with this one myself, so I am passing it to a colleague who will reply."
+
+TOOL: Message = {
+    "name": "get_order_status",
+    "description": "Look up the status and the expected delivery date of an order.",
+    "parameters": {
+        "type": "object",
+        "required": ["order_id"],
+        "properties": {"order_id": {"type": "string", "description": "The order number"}},
+    },
+}
+
+_ORDERS = {"1042": ("SHIPPED", "2026-10-27"), "1043": ("PACKED", "2026-10-30")}
+
+
+def get_order_status(order_id: str) -> str:
+    """Raises LookupError for an order that the shop does not have."""
+    if order_id not in _ORDERS:
+        raise LookupError(f"There is no order {order_id}.")
+    status, day = _ORDERS[order_id]
+    return f"Order {order_id}: status {status}, expected delivery {day}."

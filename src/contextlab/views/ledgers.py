@@ -1,0 +1,74 @@
+"""A caller's context beside its subagent's."""
+
+import ipywidgets as widgets
+from markupsafe import Markup
+
+from contextlab.teaching.code_tree import Tree
+from contextlab.teaching.ledger import Ledger, Line, ledger
+from contextlab.teaching.subagents import READ_LIMIT, SCRIPTED, WORDS, Run, investigate
+from contextlab.views.base import View, labelled, row
+from contextlab.views.markup import badge, faint, note, stats, tag
+
+_ROWS, _NAMES, _CHARACTERS = 40, 8, 1500
+_SIGNS = {"truncated": "✂ truncated", "failed": "✗ failed", "": ""}
+
+
+class TwoLedgers(View):
+    sheets = ("ledgers.css",)
+
+    def __init__(self, tree: Tree) -> None:
+        self.tree = tree
+        self.gaps = widgets.Checkbox(indent=False, **labelled("The hand-off reports its gaps"))
+        self.limit = widgets.IntSlider(READ_LIMIT, 5, 100, **labelled("Lines a read", "22em"))
+        self.words = widgets.Text(" ".join(WORDS), **labelled("Look for", "22em"))
+        files = [("no file", None), *((path, path) for path in tree)]
+        self.broken = widgets.Dropdown(options=files, **labelled("Reading fails for"))
+        controls = [self.limit, self.gaps, self.words, self.broken]
+        super().__init__(row(*controls[:2]), row(*controls[2:]), watch=controls)
+
+    def run(self) -> Run:
+        words, failing = self.words.value.replace(",", " ").split(), self.broken.value
+        return investigate(self.tree, words, self.limit.value, self.gaps.value, failing)
+
+    def draw(self) -> Markup:
+        run = self.run()
+        outer, inner = ledger(run.caller), ledger(run.subagent)
+        scale = max(line.tokens for line in outer.lines + inner.lines)
+        told = tag("p", tag("b", "All that the caller was told")) + _quoted(outer.lines[1].text)
+        told += tag("p", tag("b", "What the user is told")) + _quoted(outer.lines[-1].text)
+        sides = (
+            tag("div", _account("The caller keeps this", outer, scale), told),
+            tag("div", _account("The subagent's is thrown away", inner, scale)),
+        )
+        verdict = note("bad" if run.missed else "good", _verdict(run))
+        return verdict + tag("div", *sides, cls="cl-ledgers") + badge(SCRIPTED)
+
+    def describe(self) -> str:
+        run = self.run()
+        outer, inner = ledger(run.caller), ledger(run.subagent)
+        return f"caller {outer.held:,} tokens, subagent {inner.held:,}. {_verdict(run)}"
+
+
+def _verdict(run: Run) -> str:
+    score = f"The answer names {len(run.found)} of the {len(run.truth)} files with these words."
+    more = f" and {len(run.missed) - _NAMES} more" * (len(run.missed) > _NAMES)
+    return score + f" It misses {', '.join(run.missed[:_NAMES])}{more}." * bool(run.missed)
+
+
+def _account(title: str, account: Ledger, scale: int) -> Markup:
+    figures = {"tokens held": account.held, "messages": account.messages, "rounds": account.rounds}
+    shown, hidden = account.lines[:_ROWS], account.lines[_ROWS:]
+    rest = faint(f"… and {len(hidden):,} more lines, all counted above.") if hidden else ""
+    lines = tag("div", *(_line(line, scale) for line in shown), cls="cl-lines")
+    return tag("p", tag("b", title)) + stats(figures) + lines + rest
+
+
+def _line(line: Line, scale: int) -> Markup:
+    label = tag("span", line.label, " ", tag("b", _SIGNS[line.gap]))
+    size = tag("i", style=f"width:{line.tokens / scale:.1%}")
+    return tag("div", size, label, tag("span", f"{line.tokens:,}"), cls="cl-gap" * bool(line.gap))
+
+
+def _quoted(text: str) -> Markup:
+    more = f"… and {len(text) - _CHARACTERS:,} more characters" * (len(text) > _CHARACTERS)
+    return tag("pre", text[:_CHARACTERS], more)
