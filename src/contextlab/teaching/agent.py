@@ -1,0 +1,114 @@
+"""An illustration of a coding agent's request: what it carries, and what a day's work adds."""
+
+import json
+from typing import NamedTuple
+
+from contextlab.context.count import count
+from contextlab.context.load import parse
+from contextlab.context.messages import Message
+from contextlab.context.meter import Meter
+from contextlab.errors import BadInput
+from contextlab.files import DATA, read_text
+from contextlab.provenance import Source
+
+FOLDER = DATA / "agent"
+SOURCE = Source("illustration", "an agent's texts, written for this course; counted for gpt-4o")
+MAX_CHARACTERS = 1_000_000
+
+_TEXTS = {"instructions": "instructions.md", "project notes": "project.md", "skills": "skills.md"}
+_SERVERS = ("code_host", "tracker", "browser", "monitoring", "database")
+
+
+def texts() -> dict[str, str]:
+    """What goes into the system prompt."""
+    return {name: read_text(FOLDER / file) for name, file in _TEXTS.items()}
+
+
+def toolboxes() -> dict[str, list[Message]]:
+    """The agent's own tools, and those of each MCP server."""
+    files = {"built-in tools": "built_in"} | {f"MCP {s.replace('_', ' ')}": s for s in _SERVERS}
+    return {
+        name: json.loads(read_text(FOLDER / "tools" / f"{file}.json"))
+        for name, file in files.items()
+    }
+
+
+def file_read(number: int) -> list[Message]:
+    """A call and its result. One 300-line file stands for every file."""
+    lines = read_text(DATA / "texts" / "python_300_lines.txt").splitlines()
+    numbered = "\n".join(f"{at:>6}\t{line}" for at, line in enumerate(lines, 1))
+    return _exchange(f"read_{number}", "read_file", {"path": f"shop/file_{number}.py"}, numbered)
+
+
+def log_read(number: int) -> list[Message]:
+    """A call and its result: 1,000 lines from a run of the tests."""
+    lines = (
+        f"2026-10-24T09:{n // 60:02}:{n % 60:02}Z tests/test_orders.py::test_total[case{n}] "
+        f"PASSED ({n * 37 % 900} ms)"
+        for n in range(1000)
+    )
+    return _exchange(
+        f"log_{number}", "code_host__get_run_log", {"run_id": number}, "\n".join(lines)
+    )
+
+
+def _exchange(call_id: str, tool: str, arguments: Message, result: str) -> list[Message]:
+    function = {"name": tool, "arguments": json.dumps(arguments)}
+    call = {"id": call_id, "type": "function", "function": function}
+    return [
+        {"role": "assistant", "content": None, "tool_calls": [call]},
+        {"role": "tool", "tool_call_id": call_id, "content": result},
+    ]
+
+
+class Asked(NamedTuple):
+    tokens: int
+    read_as: str
+
+
+class Scales:
+    """Weighs the agent's parts once, so that any mixture of them is a sum."""
+
+    def __init__(self, meter: Meter) -> None:
+        self.meter = meter
+        self._texts, self._toolboxes = texts(), toolboxes()
+        self._file, self._log = (sum(map(meter.message, read(1))) for read in (file_read, log_read))
+        # The list of tools is framed once, however many boxes add to it.
+        self._boxes = {
+            name: meter.tools(tools) - meter.framing.tools
+            for name, tools in self._toolboxes.items()
+        }
+
+    @property
+    def choices(self) -> list[str]:
+        return [*self._texts, *self._toolboxes]
+
+    def parts(self, chosen: list[str], files: int, logs: int) -> dict[str, int]:
+        system = [{"role": "system", "content": self._texts[n]} for n in chosen if n in self._texts]
+        boxes = {name: tokens for name, tokens in self._boxes.items() if name in chosen}
+        if boxes:
+            boxes[next(iter(boxes))] += self.meter.framing.tools
+        return {
+            "system prompt": sum(map(self.meter.message, system)),
+            "built-in tools": boxes.pop("built-in tools", 0),
+            "MCP tools": sum(boxes.values()),
+            "files": files * self._file,
+            "logs": logs * self._log,
+        }
+
+    def ask(self, text: str) -> Asked:
+        """A question, or a whole request pasted as JSON, with the template's tokens."""
+        if len(text) > MAX_CHARACTERS:
+            raise BadInput(f"This takes {MAX_CHARACTERS:,} characters. Use `contextlab inspect`.")
+        read_as = "one message"
+        if text.lstrip().startswith(("{", "[")):
+            try:
+                first, *others = parse(text, "it")
+            except BadInput as error:
+                read_as = f"one message, and not as a request ({error})"
+            else:
+                counted = count(first.messages, self.meter, first.tools, first.system)
+                which = f"the first of {len(others) + 1:,} requests" if others else "a request"
+                held = f"messages: {len(first.messages):,}, tools: {len(first.tools):,}"
+                return Asked(counted.total, f"{which} ({held})")
+        return Asked(count([{"role": "user", "content": text}], self.meter).total, read_as)
