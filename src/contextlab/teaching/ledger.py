@@ -36,5 +36,5 @@ def ledger(transcript: list[Message]) -> Ledger:
         gap = "failed" if text.startswith(FAILED) else "truncated" if truncated_at(text) else ""
         lines.append(Line(label, sizes[at] + sizes[at + 1], text, gap))
     requests = list(accumulate(line.tokens for line in lines))
-    lines.append(Line("the answer", sizes[-1], transcript[-1]["content"]))
+    lines.append(Line("its answer (output)", sizes[-1], transcript[-1]["content"]))
     return Ledger(lines, len(requests), len(transcript) - 1, requests[-1], sum(requests))

@@ -14,7 +14,7 @@ SCRIPTED = Source("illustration", "a script stands in for the model; tokens coun
 QUESTION = "Which files touch authentication?"
 WORDS = ("password", "authenticate")
 HINTS = ("token",)  # words that may or may not be about the question
-READ_LIMIT = 30
+READ_LIMIT = 35
 
 Policy = Callable[[list[Message]], Message]  # a model: from the messages so far to the next one
 Tools = Mapping[str, Callable[..., str]]
@@ -53,7 +53,8 @@ def reads(messages: Sequence[Message]) -> Iterator[tuple[str, str]]:
 
 
 def mentions(text: str, words: Sequence[str]) -> bool:
-    text = text.casefold()
+    """Whether a read's result has one of the words. The tool's own notices do not count."""
+    text = (text.rpartition("\n")[0] if truncated_at(text) else text).casefold()
     return not text.startswith(FAILED) and any(word.casefold() in text for word in words)
 
 
@@ -77,7 +78,7 @@ def with_gaps(messages: list[Message], words: Sequence[str] = WORDS) -> str:
     report = {
         "conclusion": conclusion_only(messages),
         "files_read": len(seen) - len(failed),
-        "truncated": {path: line for path, text in seen.items() if (line := truncated_at(text))},
+        "truncated_at_line": {p: n for p, text in seen.items() if (n := truncated_at(text))},
         "failed": failed,
         "doubts": {path: f"mentions {' or '.join(HINTS)}, perhaps unrelated" for path in unsure},
     }
@@ -91,7 +92,7 @@ def caller(messages: list[Message], words: Sequence[str] = WORDS) -> Message:
     hand_off = messages[3]["content"]
     report = json.loads(hand_off) if hand_off.startswith("{") else {"conclusion": hand_off}
     found = named_in(report["conclusion"])
-    unread = [(p, line) for p, line in report.get("truncated", {}).items() if p not in found]
+    unread = [(p, n) for p, n in report.get("truncated_at_line", {}).items() if p not in found]
     if (done := len(messages) // 2 - 2) < len(unread):
         return _call("read_file", path=unread[done][0], after=unread[done][1])
     found += [path for path, text in reads(messages) if mentions(text, words)]

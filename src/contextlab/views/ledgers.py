@@ -19,7 +19,9 @@ class TwoLedgers(View):
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
         self.gaps = widgets.Checkbox(indent=False, **labelled("The hand-off reports its gaps"))
-        self.limit = widgets.IntSlider(READ_LIMIT, 5, 100, **labelled("Lines a read", "22em"))
+        self.limit = widgets.IntSlider(
+            READ_LIMIT, 5, 200, **labelled("Read limit, in lines", "26em")
+        )
         self.words = widgets.Text(" ".join(WORDS), **labelled("Look for", "22em"))
         files = [("no file", None), *((path, path) for path in tree)]
         self.broken = widgets.Dropdown(options=files, **labelled("Reading fails for"))
@@ -37,8 +39,8 @@ class TwoLedgers(View):
         told = tag("p", tag("b", "All that the caller was told")) + _quoted(outer.lines[1].text)
         told += tag("p", tag("b", "What the user is told")) + _quoted(outer.lines[-1].text)
         sides = (
-            tag("div", _account("The caller keeps this", outer, scale), told),
-            tag("div", _account("The subagent's is thrown away", inner, scale)),
+            tag("div", _account("The caller's context, which stays", outer, scale), told),
+            tag("div", _account("The subagent's context, which is thrown away", inner, scale)),
         )
         verdict = note("bad" if run.missed else "good", _verdict(run))
         return verdict + tag("div", *sides, cls="cl-ledgers") + badge(SCRIPTED)
