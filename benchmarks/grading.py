@@ -115,10 +115,11 @@ def with_nbgrader(notebooks: Class, folder: Path, python: Path) -> tuple[Scores,
         source = json.loads((COURSE / "solutions" / f"{lab}.ipynb").read_bytes())
         _write(source, course / "source" / "labs" / f"{lab}.ipynb")
     nbgrader = [python, "-m", "nbgrader"]
-    _finish([([*nbgrader, "generate_assignment", "labs"], course) for course in courses])
+    path = f"{python.parent}{os.pathsep}{os.environ['PATH']}"  # nbgrader runs alembic by name.
+    _finish([([*nbgrader, "generate_assignment", "labs"], course) for course in courses], PATH=path)
     # The variable spares nbgrader, as it does contextlab, a second run of each visible check.
     autograde = [([*nbgrader, "autograde", "labs"], course) for course in courses]
-    measured = _finish(autograde, CONTEXTLAB_GRADING="1")
+    measured = _finish(autograde, CONTEXTLAB_GRADING="1", PATH=path)
     scores = {}
     for course in courses:
         found = json.loads(subprocess.check_output([python, "-c", _READ_SCORES], cwd=course))

@@ -52,6 +52,7 @@ def test_marking_a_question_and_overriding_scores(marking, tmp_path):
         page.wait_for_function("waiting === 0")
         page.reload()
         assert ana.locator("[name=points]").input_value() == "2"
+        assert ana.get_by_label("Says why").is_checked()
         assert ben.locator("textarea").input_value() == MARKUP
 
         page.click("text=All questions")
@@ -60,6 +61,8 @@ def test_marking_a_question_and_overriding_scores(marking, tmp_path):
         page.click("text=Finish and write the grades")
         page.get_by_text("Marking finished").wait_for()
     assert process.wait(60) == 0
+    told = (tmp_path / "out/feedback/ana.html").read_text(encoding="utf-8")
+    assert "Names the message" in told and "Says why" not in told
     rows = read_csv(tmp_path / "out/grades.csv")
     assert [(row["score"], row["status"]) for row in rows] == [
         ("9", "graded"),

@@ -1,5 +1,6 @@
 """contextlab grade"""
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -60,6 +61,8 @@ def command(
     ] = False,
 ) -> None:
     """Grade a class's notebooks, each in a sandbox."""
+    # If it can import this, nbformat's jsonschema spends a second on a grammar that we never use.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     from contextlab.classroom.grading.batch import Settings
     from contextlab.classroom.grading.graded_class import Export, graded_class
     from contextlab.classroom.grading.isolation.limits import Limits

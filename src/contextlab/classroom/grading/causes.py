@@ -74,9 +74,7 @@ def first_cause(
             return feedback._replace(message=f"{fact}.")
         feedback = real[0]
     if feedback.label == "raised-EOFError":
-        return feedback._replace(
-            message=f"{feedback.message} Nobody types an `input()` in grading."
-        )
+        return feedback._replace(message=f"{feedback.message} Grading answers no `input()`.")
     unseen = dict(sorted(faults.items()))
     while name := missing_name(feedback):
         position = next((position for position in unseen if name in bound[position]), None)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from contextlab.classroom.grading.handout import Handout
 from contextlab.classroom.grading.marks import TOTAL, Key, Mark, fingerprint
 from contextlab.classroom.grading.naming import Owner
-from contextlab.classroom.solution import Exercise, Question
+from contextlab.classroom.solution import Criterion, Exercise, Question
 from contextlab.teaching.check_result import Feedback
 
 GRADED, NEEDS_MARKING, NEEDS_ATTENTION = "graded", "needs marking", "needs attention"
@@ -33,6 +33,15 @@ class Item:
     def earned(self) -> float | None:
         """None while it waits for a mark."""
         return self.mark.points if self.mark and self.mark.points is not None else self.automatic
+
+    @property
+    def missed(self) -> list[Criterion]:
+        """The rubric's unticked lines, if they account for the points lost."""
+        if not (self.mark and self.answer and isinstance(self.part, Question)):
+            return []
+        missed = [c for n, c in enumerate(self.part.rubric, 1) if n not in self.mark.criteria]
+        left = _sum([self.part.points, *(-criterion.points for criterion in missed)])
+        return missed if left == self.mark.points else []
 
 
 @dataclass(frozen=True)

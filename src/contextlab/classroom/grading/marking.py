@@ -6,7 +6,14 @@ from dataclasses import dataclass
 from contextlab.classroom.grading import sheets
 from contextlab.classroom.grading.graded_class import GradedClass
 from contextlab.classroom.grading.grades import Grade, Item
-from contextlab.classroom.grading.marks import TOTAL, Mark, fingerprint, read_marks, write_marks
+from contextlab.classroom.grading.marks import (
+    TOTAL,
+    Mark,
+    criteria,
+    fingerprint,
+    read_marks,
+    write_marks,
+)
 from contextlab.classroom.grading.pages import points, render
 from contextlab.classroom.grading.publish import by_lab
 from contextlab.errors import BadInput
@@ -60,7 +67,8 @@ def save(marked: GradedClass, lab: str, key: str, form: Mapping[str, str]) -> st
     given, comment = sheets.number(typed), form.get("comment", "").strip()
     if typed and (given is None or not 0 <= given <= most):
         raise BadInput(f"give a number from 0 to {points(most)}.")
-    mark = Mark(learner, lab, key, given, comment, fingerprint(row.grade.answer(key)))
+    met = criteria(" ".join(name for name in form if name.startswith("criterion")))
+    mark = Mark(learner, lab, key, given, comment, fingerprint(row.grade.answer(key)), met)
     marks = read_marks(marked.out.marks) | {mark.key: mark}
     if given is None and not comment:
         del marks[mark.key]

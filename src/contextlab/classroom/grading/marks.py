@@ -1,6 +1,7 @@
 """The instructor's marks and overrides, in marks.csv. Regrading never changes this file."""
 
 import hashlib
+import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ FORMAT = 1
 # In the exercise column, this word overrides the lab's whole score.
 TOTAL = "total"
 _NEEDED = ("learner", "lab", "exercise", "points")
-_COLUMNS = (*_NEEDED, "comment", "answer", "format")
+_COLUMNS = (*_NEEDED, "comment", "criteria", "answer", "format")
 
 Key = tuple[str, str, str]
 
@@ -29,6 +30,8 @@ class Mark:
     comment: str = ""
     # The fingerprint of what was marked, so that a resubmission is noticed.
     answer: str = ""
+    # The rubric's lines that the answer meets, counted from 1.
+    criteria: tuple[int, ...] = ()
 
     @property
     def key(self) -> Key:
@@ -38,6 +41,10 @@ class Mark:
 def fingerprint(answer: str) -> str:
     # The letter keeps a spreadsheet from taking it for a number.
     return "x" + hashlib.sha256(answer.encode()).hexdigest()[:8]
+
+
+def criteria(text: str) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"[0-9]{1,3}", text)))
 
 
 def read_marks(path: Path) -> dict[Key, Mark]:
@@ -68,9 +75,13 @@ def _mark(row: dict[str, str], where: str) -> Mark | None:
     learner, lab, exercise = (unicodedata.normalize("NFC", row[name]) for name in _NEEDED[:3])
     if not (learner and lab and exercise):
         raise BadInput(f"{where}: a mark needs a learner, a lab and an exercise. Fill them in.")
-    return Mark(learner, lab, exercise, points, comment, row.get("answer", ""))
+    met = criteria(row.get("criteria", ""))
+    return Mark(learner, lab, exercise, points, comment, row.get("answer", ""), met)
 
 
 def write_marks(path: Path, marks: Iterable[Mark]) -> None:
-    rows = [(*m.key, m.points, m.comment, m.answer, FORMAT) for m in marks]
+    rows = [
+        (*m.key, m.points, m.comment, " ".join(f"#{n}" for n in m.criteria), m.answer, FORMAT)
+        for m in marks
+    ]
     write_atomically(path, sheets.write([_COLUMNS, *rows]).encode("utf-8-sig"))

@@ -1,7 +1,5 @@
 """What a class's grades say about the teaching: the spread, the hard parts, the misconceptions."""
 
-import base64
-import io
 import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -20,7 +18,7 @@ _MOST_BARS = 25
 @dataclass(frozen=True)
 class Difficulty:
     part: Exercise | Question
-    # The share of the points earned, among answers that have a score.
+    # The share of the points earned, once every answer has a score.
     share: float | None
     not_started: int
     unmarked: int
@@ -61,27 +59,12 @@ class LabReport:
                     found.setdefault((key, item.feedback.label), first).learners.append(learner)
         return sorted(found.values(), key=lambda m: -len(m.learners))[:_MISCONCEPTIONS_SHOWN]
 
-    def histogram(self) -> str:
-        """A PNG, as an address that a page can hold."""
-        from matplotlib import pyplot
-        from matplotlib.ticker import MaxNLocator
-
-        from contextlab.views.plots import axes
-
-        pyplot.switch_backend("agg")
-        top = max(self.lab.max_score, *self.scores, 1)
+    def histogram(self) -> dict[int, int]:
+        """How many learners reached each score but not the next. The page draws it in CSS."""
+        top = math.ceil(max(self.lab.max_score, *self.scores, 1))
         step = math.ceil(top / _MOST_BARS)
         counts = Counter(step * math.floor(score / step) for score in self.scores)
-        plot = axes(self.finding, "Score, rounded down", "Learners", height=2.6)
-        plot.bar(list(counts), list(counts.values()), width=0.8 * step)
-        plot.set_xlim(-0.6 * step, top + 0.6 * step)
-        plot.grid(visible=False, axis="x")
-        for axis in (plot.xaxis, plot.yaxis):
-            axis.set_major_locator(MaxNLocator("auto", integer=True))
-        image = io.BytesIO()
-        pyplot.savefig(image, format="png", dpi=150)
-        pyplot.close()
-        return "data:image/png;base64," + base64.b64encode(image.getvalue()).decode()
+        return {score: counts[score] for score in range(0, top + 1, step)}
 
 
 def _difficulty(items: list[Item]) -> Difficulty:
@@ -92,9 +75,8 @@ def _difficulty(items: list[Item]) -> Difficulty:
         if item.earned is not None
     ]
     blank = [i.feedback.state == "not started" if i.feedback else not i.answer for i in items]
-    # Until marking starts, the only written answers with a score are the blank ones.
-    known = scored and (len(scored) > sum(blank) or len(scored) == len(items))
-    return Difficulty(part, mean(scored) if known else None, sum(blank), len(items) - len(scored))
+    unmarked = len(items) - len(scored)
+    return Difficulty(part, None if unmarked else mean(scored), sum(blank), unmarked)
 
 
 def _passed(item: Item) -> bool:
