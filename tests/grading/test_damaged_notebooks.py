@@ -150,6 +150,8 @@ def graded(sandbox, lab, solutions, tmp_path_factory):
     below.cells.insert(below.cells.index(cell(below, "keep")) + 1, new_markdown_cell("The task."))
     notebooks["answer_below"] = below
     notebooks["answer_stripped"] = stripped(submission(lab, written="The task."))
+    notebooks["as_markdown"] = submission(lab)
+    cell(notebooks["as_markdown"], "size-answer").cell_type = "markdown"
     whole = as_bytes(submission(lab))
     notebooks |= {"cut_off": whole[:-200], "empty": b"", "not_cells": b"[1]", "binary": b"\xff\0"}
     folder = tmp_path_factory.mktemp("damaged")
@@ -161,6 +163,7 @@ def graded(sandbox, lab, solutions, tmp_path_factory):
 @pytest.mark.parametrize(
     ("learner", "cause"),
     [(f"body_{name}", cause) for name, (_, cause) in BAD_BODIES.items()]
+    + [("as_markdown", "not-a-code-cell")]
     + [(f"cell_{name}", cause) for name, (_, cause) in BAD_STATEMENTS.items()],
 )
 def test_a_bad_cell_costs_its_own_exercise_and_the_cause_is_named(graded, learner, cause):

@@ -89,10 +89,15 @@ def test_scores_are_scaled_to_the_columns_maximum_and_that_is_said(tmp_path, con
     assert "scaled from 10" in notes
 
 
+def test_canvas_in_another_language_is_scaled_too(tmp_path):
+    content = CANVAS.replace("Points Possible", "Puntos posibles").replace(",20,10,", ",20,2E+01,")
+    assert filled(tmp_path, content, [scores()])[0][2][6] == "15"
+
+
 def test_an_own_sheet_whose_ids_lost_their_zeros(tmp_path):
     labs = [scores("", ids=("007", "Ana"))]
-    rows, _ = filled(tmp_path, "Code,Mark\n7,\nana,\n", labs, ["mark"], id_column="Code")
-    assert rows[1:] == [["7", "7.5"], ["ana", "0"]]
+    rows, _ = filled(tmp_path, "Code,Grade,Year\n7,,2\nana,,3\n", labs, ["grade"], id_column="Code")
+    assert rows[1:] == [["7", "7.5", "2"], ["ana", "0", "3"]]
 
 
 def test_what_could_not_be_placed_is_named(tmp_path):
@@ -110,6 +115,7 @@ def test_what_could_not_be_placed_is_named(tmp_path):
         (CANVAS.replace("Lab 1:", "Lab 11:"), "Canvas", (), "Which column"),
         (CANVAS, "Canvas", ["Quiz"], "0 columns called"),
         (CANVAS.replace('"Doe, Jane"', "Doe, Jane"), "Canvas", (), "line 5"),
+        (MOODLE.replace("100.00", "#REF!"), "Moodle", (), "'#REF!' as the maximum"),
         ("Name,ID number,Grade\nAna,1001,\n", "Moodle", (), "grading worksheet"),
     ],
 )

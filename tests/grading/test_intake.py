@@ -94,6 +94,13 @@ def test_zips_cannot_expand_without_bound(tmp_path, monkeypatch):
         read_uploads(write_zip(tmp_path / "b.zip", {"a": bytes(2_000_000)}), tmp_path)
 
 
+def test_many_small_zips_share_one_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr(archive, "MAX_ZIP_BYTES", 1_000_000)
+    inner = write_zip(io.BytesIO(), {"a.ipynb": as_bytes(NOTEBOOK) + b" " * 400_000}).getvalue()
+    source = write_folder(tmp_path / "in", {f"{name}.zip": inner for name in "abc"})
+    assert owners(source) == [("a", "a"), ("b", "b")]
+
+
 def test_a_member_that_lies_about_its_size_or_packing_is_reported(tmp_path):
     with zipfile.ZipFile(tmp_path / "class.zip", "w", zipfile.ZIP_DEFLATED) as made:
         made.writestr("ana.ipynb", bytes(10**6))

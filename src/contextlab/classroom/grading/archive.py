@@ -17,8 +17,10 @@ from contextlab.errors import BadInput
 MAX_FILE_BYTES = 250_000_000
 MAX_ZIP_BYTES = 5_000_000_000
 MAX_FILES = 100_000
+MAX_NOTEBOOKS_IN_ONE_UPLOAD = 100
 
 _UTF8_NAME = 0x800
+_MAX_NAME_LENGTH = 500
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,8 @@ class Entry:
     parts: tuple[str, ...]
     read: Callable[[], bytes]
     is_empty_folder: bool = False
+    # Unpacked, for a member of a zip.
+    size: int = 0
 
 
 def is_clutter(parts: tuple[str, ...]) -> bool:
@@ -46,11 +50,14 @@ def entries(source: Path, skip: Path) -> Iterator[Entry]:
         found = iter([Entry((_tidy(source.name),), partial(_read_file, source.resolve()))])
     else:
         found = _in_zip(source, (), MAX_ZIP_BYTES)
+    room = MAX_ZIP_BYTES
     for count, entry in enumerate(found):
         if count == MAX_FILES:
             raise BadInput(f"{source} holds over {MAX_FILES:,} files. Grade it in parts.")
         if entry.parts[-1].lower().endswith(".zip") and not is_clutter(entry.parts):
-            yield from _in_inner_zip(entry)
+            inside = _in_inner_zip(entry, min(MAX_FILE_BYTES, room))
+            room -= sum(found.size for found in inside)
+            yield from inside
         else:
             yield entry
 
@@ -101,12 +108,17 @@ def _read_file(path: Path) -> bytes:
         raise BadInput(f"cannot be opened ({error.strerror})") from None
 
 
-def _in_inner_zip(entry: Entry) -> Iterator[Entry]:
+def _in_inner_zip(entry: Entry, limit: int) -> list[Entry]:
     try:
-        inside = list(_in_zip(io.BytesIO(entry.read()), entry.parts, MAX_FILE_BYTES))
+        inside = list(_in_zip(io.BytesIO(entry.read()), entry.parts, limit))
+        notebooks = [e for e in inside if ".ipynb" in e.parts[-1] and not is_clutter(e.parts)]
+        if len(notebooks) > MAX_NOTEBOOKS_IN_ONE_UPLOAD:
+            raise BadInput(
+                f"a zip of over {MAX_NOTEBOOKS_IN_ONE_UPLOAD} notebooks: unpack the labs"
+            )
     except BadInput as error:
-        inside = [Entry(entry.parts, partial(_refuse, str(error)))]
-    yield from inside or [Entry(entry.parts, partial(_refuse, "an empty zip"))]
+        return [Entry(entry.parts, partial(_refuse, str(error)))]
+    return inside or [Entry(entry.parts, partial(_refuse, "an empty zip"))]
 
 
 def _in_zip(file: Path | IO[bytes], outer: tuple[str, ...], limit: int) -> Iterator[Entry]:
@@ -121,11 +133,14 @@ def _in_zip(file: Path | IO[bytes], outer: tuple[str, ...], limit: int) -> Itera
             f"{name} unpacks to {_too_large(limit)} or {MAX_FILES:,} files. "
             "Unpack the notebooks into a folder."
         )
+    if any(len(member.filename) > _MAX_NAME_LENGTH for member in members):
+        raise BadInput(f"{name} holds a name of over {_MAX_NAME_LENGTH} characters. Unpack it.")
     named = [(_member_parts(member), member) for member in members]
     parents = {parts[:end] for parts, _ in named for end in range(len(parts))}
     for parts, member in named:
         if parts and not (member.is_dir() and parts in parents):
-            yield Entry((*outer, *parts), partial(_read_member, archive, member), member.is_dir())
+            read = partial(_read_member, archive, member)
+            yield Entry((*outer, *parts), read, member.is_dir(), member.file_size)
 
 
 def _member_parts(member: zipfile.ZipInfo) -> tuple[str, ...]:

@@ -10,6 +10,7 @@ from contextlab.teaching.check_result import Feedback
 Reply = Mapping[str, Any]
 
 NOT_RUN = Feedback("not yet", "not-run", "The notebook's time ran out before this was checked.")
+NOT_CODE = Feedback("not yet", "not-a-code-cell", "Your answer is in a text cell, so it never ran.")
 _MISSING_NAME = re.compile(r"NameError: name '(\w+)' is not defined")
 
 

@@ -1,10 +1,11 @@
 """Fills scores into the instructor's own gradebook export, joined on ids and never on names."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 
 from contextlab.classroom.grading import sheets
@@ -18,6 +19,7 @@ _ID_TITLE = re.compile(
 )
 _CANVAS_ASSIGNMENT = re.compile(r"(.+) \(\d+\)")
 _BLACKBOARD_ASSIGNMENT = re.compile(r"(.+?) ?(\[.*\])? ?\| ?\d+")
+_BLACKBOARD_MAXIMUM = re.compile(r"\[\D*(\d+(?:[.,]\d+)?).*\] ?\|")
 _MOODLE_ID = re.compile(r"\D+?(\d+)")
 # A Moodle worksheet's grade column, in some of its languages. The maximum comes next.
 _MOODLE_GRADE = ("grade", "bewertung", "note", "calificación", "cijfer", "nota", "valutazione")
@@ -124,7 +126,7 @@ class Gradebook:
         return ", ".join(repr(title) for title in self._sheet.header if title.strip())
 
     def _learner_rows(self) -> list[list[str]]:
-        return [row for row in self._sheet.rows.values() if not _is_points_row(row)]
+        return [row for row in self._sheet.rows.values() if row is not self._points_row]
 
     def _rows_by_id(self, owners: Sequence[Owner]) -> dict[Owner, list[list[str]]]:
         """The join, through whichever column of ids finds the most learners."""
@@ -148,15 +150,33 @@ class Gradebook:
             best = max(best, joined, key=len)
         return best
 
-    def _maximum(self, column: int, row: list[str]) -> float | None:
-        title = self._sheet.titles[column]
-        if title in _MOODLE_GRADE and column + 1 < len(row):
-            named = (c for c, t in enumerate(self._sheet.titles) if t == "maximum grade")
-            return number(row[next(named, column + 1)])
-        if stated := re.search(r"\[\D*(\d+(?:[.,]\d+)?)", title):
-            return number(stated[1])
-        above = filter(_is_points_row, self._sheet.rows.values())
-        return next((number(points[column]) for points in above), None)
+    def _maximum(self, column: int, row: list[str], lms: str) -> float | None:
+        """What the gradebook says that the column is out of, if it says."""
+        titles = self._sheet.titles
+        if "maximum grade" in titles:
+            stated = row[titles.index("maximum grade")]
+        elif lms == "Moodle" and titles[column] in _MOODLE_GRADE:
+            stated = "".join(row[column + 1 : column + 2])
+        elif match := _BLACKBOARD_MAXIMUM.search(titles[column]):
+            stated = match[1]
+        else:
+            stated = self._points_row[column] if self._points_row else ""
+        if stated.strip() and number(stated) is None:
+            raise BadInput(
+                f"{self.path} gives {stated!r} as the maximum of {self._sheet.header[column]!r}. "
+                "Make it a number of points."
+            )
+        return number(stated)
+
+    @cached_property
+    def _points_row(self) -> list[str] | None:
+        """Canvas's row of maximums, which in any language is the last before the first id."""
+        titles, rows = self._sheet.titles, self._sheet.rows.values()
+        named = (row for row in rows if "points possible" in map(plain, row))
+        if "sis login id" not in titles or "id" not in titles:
+            return next(named, None)
+        above = list(takewhile(lambda row: not row[titles.index("id")].strip(), rows))
+        return next(named, above[-1] if above else None)
 
     def _fill_column(self, lab: LabScores, column: int) -> list[str]:
         title = self._sheet.header[column].strip()
@@ -171,7 +191,7 @@ class Gradebook:
         scaled, replaced = set(), 0
         for owner, score in lab.scores:
             for row in rows.get(owner, []):
-                maximum = self._maximum(column, row) or lab.max_score
+                maximum = self._maximum(column, row, owner.lms) or lab.max_score
                 if maximum != lab.max_score:
                     scaled.add(maximum)
                 value = round(score * maximum / lab.max_score, 2) if lab.max_score else score
@@ -186,13 +206,9 @@ class Gradebook:
         return notes
 
 
-def _is_points_row(row: list[str]) -> bool:
-    return any(plain(cell) == "points possible" for cell in row)
-
-
 def _id(text: str) -> str:
     """An id as it was before a spreadsheet took it for a number."""
-    text = plain(unicodedata.normalize("NFKC", text)).lstrip("'=").strip('"')
+    text = plain(text).lstrip("'=").strip('"')
     text = re.sub(r"^(\d+|\d{1,3}(?:\D\d{3})+)[.,]00?$", r"\1", text)
     return re.sub(r"\D", "", text).lstrip("0") if re.fullmatch(r"\d+([,.' ]\d{3})*", text) else text
 

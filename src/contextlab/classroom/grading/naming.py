@@ -48,7 +48,7 @@ def lms_owner(name: str, usernames: Mapping[str, str]) -> Owner | None:
 
 def plain_owner(name: str, is_folder: bool) -> Owner:
     ending = r"\.zip$" if is_folder else r"(\.ipynb)?\.[^.]*$"
-    learner = re.sub(ending, "", name, flags=re.IGNORECASE) or name
+    learner = re.sub(ending, "", name, flags=re.IGNORECASE).strip() or name
     return Owner(learner, learner)
 
 

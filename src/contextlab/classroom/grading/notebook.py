@@ -9,6 +9,7 @@ from contextlab.files import decode
 
 MAX_SOURCE_CHARACTERS = 2_000_000
 MAX_CELLS = 2_000
+_IS_CODE = {"code": True, "markdown": False, "raw": False}
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Cell:
 
 
 def read_cells(data: bytes) -> tuple[Cell, ...]:
-    """The cells of a notebook. Faults that JupyterLab would open anyway are let through."""
+    """The cells of a notebook. nbformat would refuse some with only their metadata damaged."""
     text = decode(data, "the notebook")
     if not text.strip():
         raise BadInput("the file is empty")
@@ -51,4 +52,4 @@ def _cell(stored: dict[str, Any]) -> Cell:
         grade_id = grade_id.get(key, "") if isinstance(grade_id, dict) else ""
     # JSON can spell half a surrogate pair, which no file or page can hold.
     source = source.encode(errors="replace").decode()
-    return Cell(stored["cell_type"] == "code", source, str(stored.get("id", "")), str(grade_id))
+    return Cell(_IS_CODE[stored["cell_type"]], source, str(stored.get("id", "")), str(grade_id))

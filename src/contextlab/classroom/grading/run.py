@@ -143,6 +143,9 @@ class Run:
 
     def _explained(self, exercise: Exercise) -> Feedback:
         found = self._found.get(exercise.id, causes.NOT_RUN)
+        kinds = {cell.is_code for cell in self._cells if cell.grade_id == f"{exercise.id}_answer"}
+        if found.label == "undefined" and kinds == {False}:
+            return causes.NOT_CODE
         return causes.first_cause(found, self._answers[exercise.id], self._faults, self._bound)
 
 

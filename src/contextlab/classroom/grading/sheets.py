@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +11,7 @@ from pathlib import Path
 from contextlab.errors import BadInput
 
 MAX_SHEET_BYTES = 20_000_000
-_NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)")
+_NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d{1,2})?")
 _FORMULA_SIGNS = ("=", "+", "-", "@")
 
 
@@ -28,12 +29,12 @@ class Sheet:
 
 def plain(text: str) -> str:
     """Text without the differences of case and spacing that people do not see."""
-    return " ".join(text.split()).casefold()
+    return " ".join(unicodedata.normalize("NFKC", text).split()).casefold()
 
 
 def number(text: str) -> float | None:
     """A score, with a decimal point or comma. No score is large enough to group its digits."""
-    text = text.strip().replace("\u2212", "-")
+    text = unicodedata.normalize("NFKC", text).strip().replace("\u2212", "-")
     return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
 
 

@@ -21,6 +21,8 @@ _NEW_PIDS, _NEW_NETWORK = 0x20000000, 0x40000000
 _READ_ONLY, _NO_SETUID, _NO_DEVICES, _NO_EXEC, _BIND, _RECURSIVE = 1, 2, 4, 8, 0x1000, 0x4000
 _SET_DUMPABLE, _CAPABILITIES_V3, _SET_INTERFACE_FLAGS, _INTERFACE_UP = 4, 0x20080522, 0x8914, 1
 
+_KEYCTL, _JOIN_NEW_KEYRING = {"x86_64": 250, "aarch64": 219}, 1
+
 _NOBODY, _LEARNER = 65534, 1000
 _libc = ctypes.CDLL(None, use_errno=True)
 
@@ -58,6 +60,9 @@ def confine(limits: Limits, keep: list[Path]) -> None:
     if os.fork():
         os._exit(0)
     os.setsid()
+    if keyctl := _KEYCTL.get(os.uname().machine):
+        # The instructor's session keyring, which can hold Kerberos tickets, survives namespaces.
+        _libc.syscall(keyctl, _JOIN_NEW_KEYRING, None)
     _mount_scratch(limits, keep)
     _hide_other_processes()
     with socket.socket() as handle:

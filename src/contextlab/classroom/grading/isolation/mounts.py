@@ -1,5 +1,6 @@
 """The files that learners' code sees: Python, its packages and the course's data, read-only."""
 
+import os
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -12,17 +13,25 @@ PACKAGE = Path(contextlab.__file__).resolve().parent
 _SYSTEM = ("/bin", "/lib", "/lib64", "/etc/ld.so.cache", "/etc/alternatives", "/usr/libexec")
 
 
+def _tidy(path: str | Path) -> Path:
+    """Without `..`, which needs folders that are not there, but with its links as they are."""
+    return Path(os.path.normpath(path))
+
+
+PYTHON = _tidy(sys.executable)
+
+
 def package_folders() -> list[Path]:
     named = ("site-packages", "dist-packages")
-    return [Path(entry) for entry in sys.path if Path(entry).name in named]
+    return [_tidy(entry) for entry in sys.path if Path(entry).name in named]
 
 
 def _prefixes() -> Iterator[Path]:
-    yield from map(Path, ("/usr", sys.base_prefix, sys.prefix))
+    yield from map(_tidy, ("/usr", sys.base_prefix, sys.prefix))
     # A venv's python is a chain of links, and each link must lead somewhere.
-    python = Path(sys.executable)
+    python = PYTHON
     while python.is_symlink():
-        python = python.parent / python.readlink()
+        python = _tidy(python.parent / python.readlink())
         yield python.parent.parent
 
 

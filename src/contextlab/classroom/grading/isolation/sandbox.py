@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import socket
 import struct
@@ -15,7 +16,12 @@ from dataclasses import asdict
 from pathlib import Path
 
 from contextlab.classroom.grading.isolation.limits import Limits
-from contextlab.classroom.grading.isolation.mounts import PACKAGE, mount_arguments, package_folders
+from contextlab.classroom.grading.isolation.mounts import (
+    PACKAGE,
+    PYTHON,
+    mount_arguments,
+    package_folders,
+)
 from contextlab.classroom.grading.isolation.session import Session
 from contextlab.errors import Unavailable
 
@@ -59,7 +65,7 @@ def _bubblewrap() -> str:
 
 def _remedy(log: str) -> str:
     cause = log.strip().splitlines()[-1] if log.strip() else "no message"
-    if ("Traceback" in log and "in confine" not in log) or "No module named" in cause:
+    if re.search("execvp|No module named|Fatal Python|Permission denied: .(?!/proc)", log):
         remedy = "grade as an ordinary user, or let all users read the Python environment"
     else:
         remedy = (
@@ -81,7 +87,7 @@ def _command(private: Iterable[Path], hosts: int) -> list[str]:
         *mount_arguments(private),
         *("--perms", "0444", "--ro-bind-data", str(hosts), "/etc/hosts"),
         *("--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/tmp"),
-        *(sys.executable, "-P", "-m", f"{__package__}.server"),
+        *(str(PYTHON), "-P", "-m", f"{__package__}.server"),
     ]
 
 
@@ -101,7 +107,7 @@ def sandboxed(
         "HOME": "/tmp/home",
         "USER": "learner",
         "LANG": "C.UTF-8",
-        "PATH": f"{Path(sys.executable).parent}:/usr/bin:/bin",
+        "PATH": f"{PYTHON.parent}:/usr/bin:/bin",
         "PYTHONPATH": os.pathsep.join(
             map(str, dict.fromkeys([PACKAGE.parent, *package_folders()]))
         ),

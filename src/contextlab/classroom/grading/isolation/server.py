@@ -7,6 +7,7 @@ import signal
 import socket
 import sys
 import traceback
+from importlib import import_module
 from pathlib import Path
 
 from contextlab.classroom.grading.isolation.confine import confine, leave_root
@@ -15,6 +16,8 @@ from contextlab.classroom.grading.isolation.limits import Limits
 
 def main() -> None:
     leave_root()
+    # So that even a probe finds out if this user cannot read the environment.
+    import_module("contextlab.lab")
     settings, warm = json.loads(sys.argv[1])
     limits = Limits(**settings)
     mounted = list(Path("/tmp").iterdir())
