@@ -37,7 +37,7 @@ class Price:
     """A call that reads more than a tier's size pays that tier's rates on all its tokens."""
 
     rates: Rates
-    source: str = "given by you"
+    source: str = "your own figures"
     tiers: tuple[tuple[int, Rates], ...] = ()
 
     def dollars(self, call: Call, caching: bool = False) -> float:

@@ -66,7 +66,7 @@ class CostCurve(View):
             _chart(cached if self.caching.value else plain, title)
             + table(["policy", "without caching", "with caching", "longest request"], rows)
             + (note("warn", warning) if over else "")
-            + badge(Source("predicted", f"with prices: {price.source}"))
+            + badge(Source("predicted", f"with prices from {price.source}"))
         )
 
     def describe(self) -> str:

@@ -1,0 +1,93 @@
+"""Lesson 5: the agent's weights, the marked prompt, the cookbook's figures and the budget bar."""
+
+import json
+
+import nbformat
+import pytest
+import tiktoken
+
+import contextlab as cl
+from contextlab import names
+from contextlab.context.exchanges import problems
+from contextlab.files import COURSE
+from contextlab.teaching import agent
+from contextlab.teaching.prompt import runs
+from contextlab.views.budget import BudgetBar
+
+NOTEBOOK = "notebooks/05_the_whole_request.ipynb"
+
+
+@pytest.mark.parametrize("step", [1, 2, 100])
+def test_the_scales_agree_with_counting_the_real_request(step):
+    scales = agent.Scales(names.meter("gpt-4o"))
+    chosen = scales.choices[::step]
+    messages = [{"role": "system", "content": t} for n, t in agent.texts().items() if n in chosen]
+    messages += [{"role": "user", "content": "Why?"}, *agent.file_read(1), *agent.file_read(2)]
+    messages += agent.log_read(1)
+    tools = [tool for name, box in agent.toolboxes().items() if name in chosen for tool in box]
+    assert problems(messages) == []
+    weighed = sum(scales.parts(chosen, files=2, logs=1).values()) + scales.ask("Why?").tokens
+    assert weighed == cl.count(messages, tools=tools).total
+
+
+def test_the_prediction_describes_the_agent_truly():
+    tools = [tool for box in agent.toolboxes().values() for tool in box]
+    assert len({tool["function"]["name"] for tool in tools}) == 75
+    prose = sum(map(cl.tokenizer("gpt-4o").count, agent.texts().values()))
+    assert prose < 3000 and cl.count([], tools=tools).total // prose == 6
+
+
+def test_a_pasted_request_is_counted_as_one_and_damage_is_named():
+    scales, path = agent.Scales(names.meter("gpt-4o")), agent.FOLDER / "request.json"
+    [request], text = cl.load(path), path.read_text(encoding="utf-8")
+    assert scales.ask(text).tokens == cl.count(request.messages, tools=request.tools).total
+    assert "stops short" in scales.ask(text[:-20]).read_as
+
+
+def test_the_callers_tokens_are_told_from_the_templates():
+    tokens = cl.tokenizer("o200k").tokens("<a>\nGrüß 🫠\n<b>\nWhy\n<a>\nWhy\n<b>")
+    found = runs(tokens, [" Grüß 🫠", "Why", "absent", "Why"])
+    own = [b"".join(token.data for token in run).decode() for mine, run in found if mine]
+    assert own == ["Grüß 🫠", "Why", "Why"]
+    assert [token for _, run in found for token in run] == tokens
+
+
+def test_the_cookbook_table_is_what_the_lessons_shortcut_gives(shared_data):
+    cookbook = json.loads((shared_data / "reference" / "cookbook.json").read_bytes())
+    cells = [cell.source for cell in nbformat.read(COURSE / NOTEBOOK, 4).cells]
+    [shortcut] = [source for source in cells if source.startswith("def shortcut")]
+    [table] = [source for source in cells if source.startswith("cookbook =")]
+    for name in ("chat", "tools"):
+        for model in ("gpt-4", "gpt-4o"):
+            cl.tokenizer(model)  # Loads the shipped vocabulary, so that tiktoken fetches nothing.
+            space = {"o200k": tiktoken.encoding_for_model(model), "chat": []}
+            exec(shortcut, space)
+            guessed = space["shortcut"](cookbook[name]["messages"])
+            assert f'"{model}", {cookbook[name]["expected"][model]}, {guessed})' in table
+
+
+def test_the_bar_tells_a_long_reply_from_a_long_request():
+    view = BudgetBar("Why?")
+    assert "It fits" in view.drawing.value
+    view.files.value, view.logs.value = 11, 2
+    assert "its reply does not" in view.drawing.value
+    view.files.value = 12
+    assert "even with no reply" in view.drawing.value
+    view.text.value = "x" * (agent.MAX_CHARACTERS + 1)
+    assert "contextlab inspect" in view.drawing.value
+
+
+@pytest.mark.browser
+def test_the_budget_bar_in_a_browser(open_notebook):
+    from playwright.sync_api import expect
+
+    view = open_notebook(NOTEBOOK).run_all().view("BudgetBar")
+    expect(view).to_contain_text("It fits")
+    view.get_by_label("Window").select_option(label="8,192")
+    expect(view).to_contain_text("the request does not fit")
+    for name in agent.toolboxes():
+        view.get_by_label(name).press("Space")
+    expect(view).to_contain_text("It fits")
+    view.get_by_label("Your message").fill('[{"role": "<script>alert(1)</script>"}]')
+    expect(view.locator(".cl-faint").first).to_contain_text("<script>alert(1)</script>")
+    assert view.locator("script").count() == 0
