@@ -41,11 +41,10 @@ class Lab:
             feedback = Feedback("passed", message=said)
         except CheckFailed as failure:
             feedback = failure.feedback
-        warning = ""
+        exercise, warning = visible.__name__.removeprefix("check_"), ""
+        self._states[exercise] = feedback.state
         # After a restart every name is undefined, which says nothing about the saved answer.
         if feedback.label != "undefined":
-            exercise = visible.__name__.removeprefix("check_")
-            self._states[exercise] = feedback.state
             try:
                 Progress("labs", self.name).save(exercise, feedback.state)
             except (ContextlabError, OSError) as error:

@@ -17,6 +17,7 @@ from contextlab.files import write_atomically
 FORMAT = 1
 Outcome = Literal["written", "up to date", "kept"]
 
+_READY = 'assert "lab" in globals(), "Run the set-up cell at the top of the lab first."'
 _FIXED = {"editable": False, "deletable": False}
 _NBGRADER_KEYS = ("grade", "grade_id", "locked", "points", "schema_version", "solution", "task")
 _KERNEL = {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"}
@@ -51,7 +52,8 @@ def build_lab(solution: Solution) -> NotebookNode:
         _add_points(made[at - 1], exercise.points)
         made[at] = _like(original[at], blank_answer(exercise), f"{key}-answer", deletable=False)
         # JupyterLab shows the first line of a folded cell.
-        test = f"# Run this cell to check {', '.join(exercise.names)}\n{visible_test(exercise)}"
+        test = f"# Run this cell to check {', '.join(exercise.names)}\n{_READY}\n\n\n"
+        test += visible_test(exercise)
         made[at + 1] = _like(original[at + 1], test, key, jupyter={"source_hidden": True}, **_FIXED)
         if exercise.hints:
             hints = _hints(exercise.hints)
@@ -105,7 +107,9 @@ def _like(cell: NotebookNode, source: str, cell_id: str, **metadata: Any) -> Not
         metadata["jupyter"] = {"source_hidden": True}
     new = getattr(nbformat.v4, f"new_{cell.cell_type}_cell")
     made: NotebookNode = new(source, id=cell_id, metadata=metadata)
-    if shown := {k: v for k, v in cell.get("attachments", {}).items() if k in source}:
+    if shown := {
+        k: v for k, v in cell.get("attachments", {}).items() if f"attachment:{k}" in source
+    }:
         made.attachments = shown
     return made
 
@@ -130,7 +134,7 @@ def _summary(solution: Solution) -> list[NotebookNode]:
         f'        "{e.id}": ({json.dumps(e.title, ensure_ascii=False)}, {e.points:g}),\n'
         for e in solution.exercises
     )
-    source = "# Run this cell to sum up the lab\n"
+    source = f"# Run this cell to sum up the lab\n{_READY}\n"
     source += f"lab.summary(\n    {{\n{rows}    }},\n    written={len(solution.questions)},\n)"
     metadata = {"jupyter": {"source_hidden": True}, **_FIXED}
     return [

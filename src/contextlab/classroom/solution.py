@@ -186,6 +186,12 @@ def _exercise(all_cells: list[NotebookNode], position: int) -> Exercise:
         raise BadInput("put the answer between ### BEGIN SOLUTION and ### END SOLUTION.")
     key, points = _graded(all_cells[position + 1])
     notes = _notes(all_cells, position + 2)
+    after = all_cells[position + 2 : position + 3]
+    if not notes and any(f"def {name}(" in c.source for c in after for name in _names(test, key)):
+        raise BadInput(
+            "the cell after this test holds an answer, so it must start with one of the headings "
+            "#### Why, #### Hints, #### Also right or #### Wrong: label. Otherwise it would leak."
+        )
     starter = cells.fenced_code(given[0]) if (given := _under(notes, "starter")) else ""
     # Once the line that marks it as not started is deleted, a starter is a wrong answer too.
     wrong = (

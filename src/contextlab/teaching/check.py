@@ -37,6 +37,7 @@ class Trial:
         self._watch = Watch(check.__code__)
         self._call: Callable[[], str] = str
         self._result: object = ...
+        self._values: dict[str, object] = {}  # the predictions that are still to be judged
         self._expected: Errors = ()
 
     def same(self, yours: object, wanted: object, *slips: Slip) -> None:
@@ -58,9 +59,12 @@ class Trial:
 
     def sealed(self, yours: object, digest: str, *slips: Slip) -> None:
         """Like `same`, for a prediction: neither the check nor its feedback gives the answer."""
+        name = next((name for name, value in self._values.items() if value is yours), "")
+        self._values.pop(name, None)
         if seal(yours) != digest:
             otherwise = "wrong-value: That is not it. Write out each step, or open a hint."
-            self._fail(_explain(yours, (*slips, otherwise)), yours=show(yours))
+            shown = f"{name} = {show(yours)}" if name else show(yours)
+            self._fail(_explain(yours, (*slips, otherwise)), yours=shown)
 
     def error(self, kind: Errors, function: Check, *args: object) -> Exception | None:
         """The error of this kind that the learner's function raises, if it raises one."""
@@ -113,7 +117,10 @@ class Trial:
 
     def watched(self, name: str, answer: Any, story: list[Callable[[], str]] | None = None) -> Any:
         """The learner's function or class, with each call to it watched; a value as it is."""
-        return partial(self._run, name, answer, story) if callable(answer) else answer
+        if callable(answer):
+            return partial(self._run, name, answer, story)
+        self._values[name] = answer
+        return answer
 
     def _run(
         self,
@@ -158,8 +165,8 @@ class Trial:
                 line = linecache.getline(frame.f_code.co_filename, number).strip()
                 function = frame.f_code.co_name
         if isinstance(error, NotImplementedError):
-            message = f"`{function}` still raises `NotImplementedError`. Put your code in its "
-            message += "place, run that cell, then run this one again."
+            message = f"`{function}` still raises `NotImplementedError`. Replace that line with "
+            message += "your own work, run that cell, then run this one again."
             raise CheckFailed(Feedback("not started", "blank", message))
         raised = shorten(f"raised {type(error).__name__}: {error}".rstrip(": "))
         slip = f"raised-{type(error).__name__}: Your code stopped with an error on this input."
