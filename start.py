@@ -1,0 +1,139 @@
+"""Set up contextlab in .venv, then open the course or run its tests.
+
+python start.py [OPTIONS]        open the course; the options are those of `contextlab start`
+python start.py setup            only set up
+python start.py test [OPTIONS]   run the tests; the options are pytest's, and --all
+"""
+
+# Standard library only, and readable by old Pythons, so that they get a message.
+from __future__ import annotations
+
+import hashlib
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+ENV = ROOT / ".venv"
+OLDEST_PYTHON = (3, 11)
+TOKENIZER_SECONDS = 120
+
+
+def say(text: str) -> None:
+    print(f"\n==> {text}", flush=True)
+
+
+def run(*command: object, timeout: float | None = None) -> bool:
+    words = [str(word) for word in command]
+    try:
+        return subprocess.run(words, cwd=ROOT, timeout=timeout).returncode == 0
+    except (OSError, subprocess.TimeoutExpired):
+        return False
+
+
+def find(program: str) -> str | None:
+    """A program of the environment, wherever conda or venv put it."""
+    folders = (ENV, ENV / "bin", ENV / "Scripts", ENV / "Library" / "bin")
+    found = (folder / (program + ending) for folder in folders for ending in ("", ".exe"))
+    return next((str(path) for path in found if path.is_file()), None)
+
+
+def make_with_conda() -> bool:
+    conda = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
+    if not conda:
+        return False
+    say("Making the environment, with the Ollama server. The first time takes a few minutes.")
+    if not run(conda, "env", "create", "--yes", "--prefix", ENV, "--file", "environment.yml"):
+        say("That failed, so we carry on with pip.")
+        return False
+    if sys.platform == "linux":
+        channel = ("--override-channels", "--channel", "conda-forge")
+        run(conda, "install", "--yes", "--quiet", "--prefix", ENV, *channel, "bubblewrap")
+    return True
+
+
+def make_with_venv() -> None:
+    if sys.version_info < OLDEST_PYTHON:
+        sys.exit("contextlab needs Python 3.11 or later: https://www.python.org/downloads/")
+    say("Making the environment. The first time takes a few minutes.")
+    if not run(sys.executable, "-m", "venv", ENV):
+        sys.exit("Could not make .venv. On Debian or Ubuntu: sudo apt install python3-venv")
+
+
+def install(for_tests: bool) -> bool:
+    """Returns whether anything was done. A stamp makes every later start quick."""
+    stamp = ENV / ("contextlab-tests.stamp" if for_tests else "contextlab.stamp")
+    recipes = b"".join((ROOT / name).read_bytes() for name in ("pyproject.toml", "constraints.txt"))
+    wanted = hashlib.sha256(recipes + bytes(ROOT)).hexdigest()
+    if find("python") and stamp.is_file() and stamp.read_text() == wanted:
+        return False
+    has_course = not ENV.exists() and make_with_conda()
+    if not (find("python") and run(find("python"), "-c", "import pip")):
+        make_with_venv()
+    if for_tests or not has_course:
+        say("Installing the packages.")
+        project = ".[test]" if for_tests else "."
+        if not run(find("python"), "-m", "pip", "install", "-c", "constraints.txt", "-e", project):
+            if for_tests or not find("contextlab"):
+                sys.exit("pip could not install the course. Check the network and run this again.")
+            say("The update failed, so the course opens with the packages that it had.")
+            return False
+    for path in {stamp, ENV / "contextlab.stamp"}:
+        path.write_text(wanted)
+    return True
+
+
+def finish_setup() -> None:
+    say("Fetching four small tokenizers.")
+    if not run(find("python"), "-m", "contextlab", "setup", timeout=TOKENIZER_SECONDS):
+        print("Carrying on without them.")
+    if not (find("ollama") or shutil.which("ollama")):
+        print("For a live model, install Ollama: https://ollama.com/download")
+    if sys.platform == "linux" and not (find("bwrap") or shutil.which("bwrap")):
+        print("To grade in a sandbox, install bubblewrap: sudo apt install bubblewrap")
+
+
+def get_chromium() -> None:
+    names = (os.environ.get("CHROMIUM", ""), "chromium", "chromium-browser", "google-chrome")
+    if any(map(shutil.which, names)):
+        return
+    say("Installing Chromium for the browser tests.")
+    if shutil.which("apt-get") and os.geteuid() == 0:
+        run("apt-get", "update", "-qq")
+        if run("apt-get", "install", "-y", "-qq", "chromium", "fonts-noto-color-emoji"):
+            return
+    run(find("python"), "-m", "playwright", "install", "chromium")
+
+
+def hand_over(*arguments: object) -> int:
+    """Run the environment's Python to its end, passing on a request to stop."""
+    child = subprocess.Popen([str(find("python")), *map(str, arguments)], cwd=ROOT)
+    signal.signal(signal.SIGTERM, lambda *_: child.terminate())
+    while True:
+        with suppress(KeyboardInterrupt):  # The child hears Ctrl+C too, and stops its servers.
+            return child.wait()
+
+
+def main(arguments: list[str]) -> int:
+    word = arguments[0] if arguments else ""
+    if word in ("-h", "--help") or not (word in ("", "setup", "test") or word.startswith("-")):
+        print(__doc__)
+        return 0 if word.startswith("-") else 2
+    if install(for_tests=word == "test") or word in ("setup", "test"):
+        finish_setup()
+    if word == "setup":
+        say("Ready. Open the course with: python start.py")
+        return 0
+    if word == "test":
+        get_chromium()
+        return hand_over("-m", "pytest", *arguments[1:])
+    say("Opening the course.")
+    return hand_over("-m", "contextlab", "start", "my-course", *arguments)
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
