@@ -3,6 +3,8 @@
 import os
 import shutil
 import socket
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -60,6 +62,31 @@ def own_state(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("CONTEXTLAB_HOME", str(folder / "home"))
     yield
     connect.pin(None)
+
+
+@pytest.fixture(scope="session")
+def closed_address():
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        yield f"127.0.0.1:{closed.getsockname()[1]}"
+
+
+@pytest.fixture
+def contextlab(tmp_path):
+    """Runs the command, with any environment variables given by keyword."""
+
+    def run(*arguments, **variables):
+        command = [sys.executable, "-m", "contextlab", *map(str, arguments)]
+        return subprocess.run(
+            command,
+            env=os.environ | variables,
+            cwd=tmp_path,
+            input="",
+            capture_output=True,
+            text=True,
+        )
+
+    return run
 
 
 @pytest.fixture(scope="session")

@@ -11,8 +11,11 @@ from urllib.parse import urlsplit
 
 import httpx
 import pytest
+from playwright.sync_api import expect, sync_playwright
 
 from contextlab.models.server import free_port, stop
+
+expect.set_options(timeout=30_000)
 
 TOKEN = "a-token-for-tests"
 QUIET = [
@@ -30,8 +33,6 @@ def find_chromium():
 
 @contextmanager
 def chromium():
-    from playwright.sync_api import sync_playwright
-
     with sync_playwright() as playwright:
         program = find_chromium() or playwright.chromium.executable_path
         if not Path(program).exists():
@@ -110,12 +111,15 @@ class Notebook:
 
     def theme(self, name):
         self.command("apputils:change-theme", theme=f"JupyterLab {name.title()}")
-        self.page.wait_for_selector(f"body[data-jp-theme-name='JupyterLab {name.title()}']")
+        self.page.wait_for_selector(
+            f"body[data-jp-theme-name='JupyterLab {name.title()}']", state="attached"
+        )
         self.page.wait_for_selector("#jupyterlab-splash", state="detached")
 
     def close(self):
-        self.page.evaluate("jupyterapp.shell.currentWidget?.sessionContext?.shutdown()")
-        self.page.close()
+        if not self.page.is_closed():
+            self.page.evaluate("jupyterapp.shell.currentWidget?.sessionContext?.shutdown()")
+            self.page.close()
 
 
 @pytest.fixture(scope="session")

@@ -40,14 +40,13 @@ def shortest(text: str) -> str:
 
 
 def _shortener(text: str) -> Callable[[int], str]:
-    if text.lstrip().startswith(("{", "[", '"')):
-        try:
-            value = json.loads(text, parse_float=_Number, parse_int=_Number)
-        except (ValueError, RecursionError):
-            pass
-        else:
-            return lambda size: _json(value, size, _MAX_JSON_DEPTH)
-    return lambda size: _text(text, size)
+    try:
+        value = json.loads(text, parse_float=_Number, parse_int=_Number)
+    except (ValueError, RecursionError):
+        return lambda size: _text(text, size)
+    if isinstance(value, _Number) and len(value) > _CHARACTERS_PER_ITEM:
+        value = str(value)  # Part of a number would be another number, so it becomes a string.
+    return lambda size: _json(value, size, _MAX_JSON_DEPTH)
 
 
 def _note(kept: int, total: int, unit: str) -> str:

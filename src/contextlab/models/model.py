@@ -32,6 +32,8 @@ class Model:
         self.architecture: str = info.get("general.architecture", "")
         self.trained_length: int | None = info.get(f"{self.architecture}.context_length")
         self.capabilities: list[str] = shown.get("capabilities") or []
+        if "tokenizer.ggml.model" in info:  # An MLX build shows none.
+            self.capabilities = [*self.capabilities, "vocabulary"]
         self.template: str = shown.get("template") or ""
         # What the Modelfile puts before every conversation.
         self.preamble: list[str] = [

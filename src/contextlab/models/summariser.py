@@ -7,8 +7,8 @@ from contextlab.models.chat import Chat
 
 _REQUEST = (
     "{text}\n\n"
-    "Summarise the conversation above in at most {words} words. "
-    "Keep names, numbers, findings and decisions exactly. Reply with the summary only."
+    "In at most {words} words, list the most important facts in the text above: "
+    "the exact names, settings, values, changes and decisions. Do not describe the steps taken."
 )
 
 

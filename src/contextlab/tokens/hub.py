@@ -17,7 +17,14 @@ COURSE_TOKENIZERS = {
     "xlm-r": "FacebookAI/xlm-roberta-base",
     "smollm2": "HuggingFaceTB/SmolLM2-360M-Instruct",
 }
-_FILES = ["config.json", "token*", "vocab.*", "merges.txt", "special_tokens_map.json", "chat_*"]
+TOKENIZER_FILES = [
+    "config.json",
+    "token*",
+    "vocab.*",
+    "merges.txt",
+    "special_tokens_map.json",
+    "chat_*",
+]
 
 
 def quieten() -> None:
@@ -54,7 +61,7 @@ def cached_folder(repository: str) -> Path | None:
 
 def download(repository: str) -> Path:
     """The folder with a repository's tokenizer files. The network is used only the first time."""
-    return cached_folder(repository) or snapshot(repository, _FILES)
+    return cached_folder(repository) or snapshot(repository, TOKENIZER_FILES)
 
 
 class BackendTokenizer(Tokenizer):

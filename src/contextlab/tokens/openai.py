@@ -13,7 +13,7 @@ from contextlab.tokens.base import Tokenizer
 
 # A folder in tiktoken's cache format, where a file is named by the SHA-1 of its address.
 VOCABULARIES = Path(__file__).with_name("vocabularies")
-_SHIPPED = {
+SHIPPED = {
     "o200k_base": (
         "fb374d419588a4632f3f557e76b4b70aebbca790",
         "446a9538cb6c348e3516120d7c08b09f57c36495e2acfffe59a5bf8b0cfb1a2d",
@@ -41,7 +41,14 @@ def encoding_name(name: str) -> str | None:
     except KeyError:
         encoding = name
     encoding = _ALIASES.get(encoding, encoding)
-    return encoding if encoding in _SHIPPED else None
+    return encoding if encoding in SHIPPED else None
+
+
+def verify(name: str) -> None:
+    file, digest = SHIPPED[name]
+    path = VOCABULARIES / file
+    if not path.is_file() or hashlib.sha256(path.read_bytes()).hexdigest() != digest:
+        raise Unavailable(f"The {name} vocabulary at {path} is damaged. Reinstall contextlab.")
 
 
 class OpenAITokenizer(Tokenizer):
@@ -49,10 +56,7 @@ class OpenAITokenizer(Tokenizer):
         import tiktoken
 
         super().__init__(name)
-        file, digest = _SHIPPED[name]
-        path = VOCABULARIES / file
-        if not path.is_file() or hashlib.sha256(path.read_bytes()).hexdigest() != digest:
-            raise Unavailable(f"The {name} vocabulary at {path} is damaged. Reinstall contextlab.")
+        verify(name)
         # tiktoken takes its folder from the environment alone; the caller's value is put back.
         with _loading:
             previous = os.environ.get(_CACHE_VARIABLE)
