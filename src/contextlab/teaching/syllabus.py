@@ -46,8 +46,8 @@ class Outline:
     needs: str | None = None  # an ability that the model must have, such as "tools"
 
     @property
-    def core_minutes(self) -> int:
-        return self.minutes - sum(section.minutes for section in self.optional)
+    def numbered_title(self) -> str:
+        return f"{int(self.name[:2])}. {self.title}"
 
     @property
     def questions(self) -> list[Question]:

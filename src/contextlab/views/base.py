@@ -114,3 +114,8 @@ def button(text: str, action: Callable[[], object], **options: Any) -> widgets.B
     made = widgets.Button(description=text, layout={"width": "auto"}, **options)
     made.on_click(lambda _: action())
     return made
+
+
+def folded(sections: dict[str, widgets.Widget]) -> widgets.Accordion:
+    """Sections that stay closed until they are wanted."""
+    return widgets.Accordion(list(sections.values()), titles=list(sections))

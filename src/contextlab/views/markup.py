@@ -88,9 +88,14 @@ def tint(colour: str) -> str:
     return f"color-mix(in srgb, {colour} 60%, white)"
 
 
-def bar(segments: Sequence[tuple[str, int, str]], limit: int, limit_label: str) -> Markup:
-    """Segments of (label, size, colour) laid end to end, with a mark at `limit`."""
-    scale = max(sum(size for _, size, _ in segments), limit, 1)
+def bar(
+    segments: Sequence[tuple[str, int, str]], limit: int, limit_label: str, scale: int = 1
+) -> Markup:
+    """Segments of (label, size, colour) laid end to end, with a mark at `limit`.
+
+    Bars that are given the same `scale`, at least the size of the longest, can be compared.
+    """
+    scale = max(sum(size for _, size, _ in segments), limit, scale)
     drawn = (
         tag(
             "span",

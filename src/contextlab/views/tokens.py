@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable, Sequence
+from typing import ClassVar
 
 import ipywidgets as widgets
 from markupsafe import Markup, escape
@@ -40,7 +41,7 @@ def chips(tokens: Iterable[Token], ids: bool = False) -> Markup:
 class TextView(View):
     """A view of a text that the learner types, under a tokenizer that they choose or name."""
 
-    sheets = ("tokens.css",)
+    sheets: ClassVar[tuple[str, ...]] = ("tokens.css",)
 
     def __init__(self, text: str, tokenizers: Sequence[str], *controls: widgets.Widget) -> None:
         self.text = widgets.Textarea(text, rows=3, **labelled("Text", "100%"))
