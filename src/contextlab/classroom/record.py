@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from subprocess import DEVNULL
 from tempfile import TemporaryDirectory
 
 import nbformat
@@ -26,7 +27,7 @@ def execute(name: str, **variables: str) -> nbformat.NotebookNode:
     with TemporaryDirectory() as folder:
         environment = {**os.environ, "CONTEXTLAB_STATE": folder, **variables}
         try:
-            runner.execute(env=environment, cwd=folder)
+            runner.execute(env=environment, cwd=folder, stderr=DEVNULL)
         except CellExecutionError as error:
             raise ContextlabError(f"{name} failed, so nothing of it was saved.\n{error}") from None
     return notebook

@@ -1,11 +1,19 @@
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
 
-def command() -> None:
+def command(
+    kit: Annotated[Path | None, typer.Option(exists=True, help="Copy from this USB kit.")] = None,
+) -> None:
     """Download the small tokenizers that the lessons compare."""
+    from contextlab.classroom.kit.models import unpack_model, unpack_tokenizers
     from contextlab.errors import Unavailable
     from contextlab.tokens import hub
 
+    if kit:
+        unpack_tokenizers(kit)
     for name, repository in hub.COURSE_TOKENIZERS.items():
         try:
             hub.download(repository)
@@ -17,3 +25,5 @@ def command() -> None:
             )
             raise typer.Exit(1) from None
     typer.echo(f"Tokenizers ready: {', '.join(hub.COURSE_TOKENIZERS)}.")
+    if kit and (kit / "model").is_dir():
+        typer.echo(f"Model ready: {unpack_model(kit)}.")

@@ -1,0 +1,56 @@
+"""Put a kit together."""
+
+import hashlib
+import json
+import re
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from contextlab.classroom.kit import models, site, wheels
+from contextlab.errors import BadInput
+
+_READ_ME = """contextlab: a course on tokens and context windows
+
+With Python {python} on {platform}, open a terminal in this folder and run:
+
+    python start.py
+
+It needs no network. If it does not work, open html/index.html in any browser.
+"""
+
+
+def bundle(
+    folder: Path, platform: str, python: str, model: str, step: Callable[[str], None]
+) -> None:
+    if platform not in wheels.PLATFORMS:
+        raise BadInput(f"Unknown platform {platform!r}. Choose: {', '.join(wheels.PLATFORMS)}.")
+    if not re.fullmatch(r"3\.(1[1-9]|[2-9]\d)", python):
+        raise BadInput(f"{python!r} is not a Python that contextlab runs on. Write one like 3.12.")
+    if folder.exists() and any(folder.iterdir()):
+        raise BadInput(f"{folder} is not empty. Name a new folder.")
+    modelfile = models.modelfile_of(model) if model else ""
+    target = wheels.PLATFORMS[platform]
+    folder.mkdir(parents=True, exist_ok=True)
+    # Built aside, so that a failure leaves nothing that looks like a kit.
+    with TemporaryDirectory(dir=folder) as scratch:
+        kit = Path(scratch)
+        step("wheels")
+        (kit / "wheels").mkdir()
+        own = wheels.write_own_wheel(kit / "wheels")
+        wheels.download_needs(own, target, python)
+        step("tokenizers")
+        models.pack_tokenizers(kit)
+        step("web pages")
+        site.write_site(kit / "html")
+        if model:
+            step("model")
+            models.pack_model(kit, model, modelfile)
+        shutil.copyfile(Path(__file__).with_name("start.py"), kit / "start.py")
+        made_for = {"platform": platform, "os": target.sys_platform, "python": python}
+        build = hashlib.sha256(own.read_bytes()).hexdigest()
+        (kit / "kit.json").write_text(json.dumps(made_for | {"build": build}), encoding="utf-8")
+        (kit / "README.txt").write_text(_READ_ME.format(**made_for), encoding="utf-8")
+        for part in kit.iterdir():
+            part.rename(folder / part.name)

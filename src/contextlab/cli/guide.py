@@ -1,0 +1,8 @@
+import typer
+
+
+def command() -> None:
+    """Print the instructor's run sheets and lesson notes, as Markdown."""
+    from contextlab.classroom.guide import guide
+
+    typer.echo(guide().encode())  # UTF-8 bytes, so that `> page.md` works on Windows too
