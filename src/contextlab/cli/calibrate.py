@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -19,6 +20,9 @@ def command(
     force: Annotated[bool, typer.Option("--force", help="Replace what is at --out.")] = False,
 ) -> None:
     """Fit the estimate to your own texts and counts, or fit the shipped weights again."""
+    # The matrices are small, and on a busy machine threads make the fit several times slower.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
     from contextlab import names
     from contextlab.errors import BadInput
     from contextlab.files import write_atomically

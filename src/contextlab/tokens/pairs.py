@@ -33,7 +33,8 @@ def read(path: Path, text_column: str = "text", count_column: str = "count") -> 
     """Every pair in the file. An empty text teaches nothing, and is passed over."""
     content = read_text(path, MAX_FILE_BYTES)
     columns = _key(text_column), _key(count_column)
-    is_json = content.lstrip().startswith(("{", "["))
+    suffix = path.suffix.lower()
+    is_json = "json" in suffix or (suffix != ".csv" and content.lstrip().startswith("{"))
     pairs = []
     try:
         for line, record in _json_lines(content) if is_json else _csv_rows(content, columns):

@@ -1,0 +1,71 @@
+import datetime
+import tomllib
+
+import pytest
+
+import contextlab as cl
+from contextlab.files import DATA
+from contextlab.teaching.estimates import compare, verdict
+from contextlab.tokens.base import Tokenizer
+from contextlab.views.estimates import EstimateAgainstTruth
+
+
+class ByteTokenizer(Tokenizer):
+    def _encode(self, text):
+        return list(text.encode())
+
+    def _bytes(self, token_id):
+        return bytes([token_id])
+
+
+def test_each_rule_is_set_against_the_count():
+    text = "Where is my order 1042?"
+    truth, estimates, is_fitted = compare(text, cl.tokenizer("o200k_base"))
+    assert (truth, is_fitted) == (8, True)
+    assert list(estimates.values()) == [7, 6, 8, 10, 23, cl.estimate(text)]
+
+
+def test_an_unfitted_tokenizer_gets_the_highest_estimate_and_a_warning():
+    text = "Привет, как дела?"
+    found = compare(text, ByteTokenizer("mine"))
+    assert not found.is_fitted
+    assert found.estimates["cl.estimate"] == cl.estimate(text, "any")
+
+
+@pytest.mark.parametrize(
+    ("estimated", "said"),
+    [(500, "50% too low"), (999, "1% too low"), (1000, "exact"), (1250, "25% high")],
+)
+def test_verdict(estimated, said):
+    assert verdict(estimated, 1000) == said
+
+
+def test_the_sample_follows_the_text():
+    view = EstimateAgainstTruth({"one": "first", "two": "second"})
+    view.sample.value = "two"
+    assert view.text.value == "second"
+    view.text.value = ""
+    assert view.sample.value == "your own"
+    assert "Type or paste" in view.drawing.value
+
+
+def test_every_window_has_a_date_and_a_source():
+    stored = tomllib.loads((DATA / "model_windows.toml").read_text(encoding="utf-8"))
+    assert stored["models"]["gpt-4o"]["window"] == 128_000
+    for model in stored["models"].values():
+        assert isinstance(model["as_of"], datetime.date)
+        assert model["source"]
+
+
+@pytest.mark.browser
+def test_in_the_browser(open_notebook):
+    from playwright.sync_api import expect
+
+    view = open_notebook("notebooks/04_estimates.ipynb").run_all().view("EstimateAgainstTruth")
+    expect(view.locator(".cl-short")).to_have_count(4)
+    view.get_by_label("Sample").select_option("English")
+    expect(view.locator(".cl-short")).to_have_count(0)
+    text = "<script>alert(1)</script>"
+    view.locator("textarea").fill(text)
+    expect(view).to_contain_text(f"true count: {cl.tokenizer('o200k_base').count(text)}")
+    expect(view.locator("script")).to_have_count(0)
