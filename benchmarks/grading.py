@@ -44,7 +44,9 @@ def install_nbgrader(folder: Path) -> Path:
     borrowed = (f"import site; site.addsitedir({path!r})\n" for path in site.getsitepackages())
     (packages / "borrowed.pth").write_text("".join(borrowed), encoding="utf-8")
     python = folder / "bin" / "python"
-    subprocess.run([python, "-m", "pip", "install", NBGRADER], check=True, capture_output=True)
+    # A borrowed alembic would run under the other Python, which has no nbgrader.
+    for wanted in (["--ignore-installed", "--no-deps", "alembic"], [NBGRADER]):
+        subprocess.run([python, "-m", "pip", "install", *wanted], check=True, capture_output=True)
     return python
 
 
@@ -123,8 +125,11 @@ def with_nbgrader(notebooks: Class, folder: Path, python: Path) -> tuple[Scores,
     scores = {}
     for course in courses:
         found = json.loads(subprocess.check_output([python, "-c", _READ_SCORES], cwd=course))
-        scores |= {(learner, lab): score for learner, lab, score in found}
-    return {key: scores[key] for key in notebooks}, *measured
+        # nbgrader also lists, with a zero, each lab that a learner did not hand in.
+        for learner, lab, score in found:
+            if (course / "submitted" / learner / "labs" / f"{lab}.ipynb").exists():
+                scores[learner, lab] = score
+    return scores, *measured
 
 
 def main() -> None:
