@@ -175,7 +175,9 @@ def test_one_is_picked_by_number_or_title(run):
     assert "1: 'Bread'. 3: 'Bread again'." in run(MANY, "-c", "bread").err
 
 
-@pytest.mark.parametrize("saved", [NOTES, "\ufeff" + NOTES, NOTES.replace("\n", "\r\n")])
+@pytest.mark.parametrize(
+    "saved", [NOTES, "\ufeff" + NOTES, *(NOTES.replace("\n", e) for e in ("\r\n", "\r"))]
+)
 def test_a_text_file_is_weighed(run, tmp_path, saved):
     (tmp_path / "notes.md").write_bytes(saved.encode())
     report = run("notes.md", "--json").json
@@ -221,6 +223,12 @@ def test_what_cannot_be_weighed_is_an_error(run, tmp_path):
         (".", "export.zip (binary)"),
     ]:
         assert run(path).status == 2 and cause in run(path).err
+
+
+def test_a_log_with_a_zero_byte_is_weighed_when_asked(run, tmp_path):
+    (tmp_path / "run.log").write_bytes(b"started\0\n")
+    assert "--text" in run("run.log").err
+    assert run("run.log", "--text").status == 0
 
 
 def test_a_folder_names_all_that_it_leaves_out(run, tmp_path):

@@ -16,7 +16,7 @@ def command(
     conversation: Annotated[
         str | None, typer.Option("--conversation", "-c", help="Pick one, by number or title.")
     ] = None,
-    text: Annotated[bool, typer.Option("--text", help="Weigh JSON as plain text.")] = False,
+    text: Annotated[bool, typer.Option("--text", help="Weigh the file as plain text.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")] = False,
 ) -> None:
     """Show where the tokens go, whether they fit and what they cost.

@@ -39,7 +39,7 @@ class Weight:
 
 def weigh_text(text: str, count: Callable[[str], int]) -> int:
     """In chunks, since the ids of a long text take ten times the memory of the text."""
-    text = text.replace("\r\n", "\n")
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
     tokens = start = 0
     while seam := _SEAM.search(text, min(start + _CHUNK, len(text))):
         tokens += count(text[start : seam.start()])

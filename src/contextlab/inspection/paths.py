@@ -45,7 +45,7 @@ def _on_folder(folder: Path, targets: Targets) -> Report:
 
 
 def _on_file(path: Path, targets: Targets, pick: str | None, as_text: bool) -> Report:
-    text, notes = _read(path), []
+    text, notes = read_text(path) if as_text else _read(path), []
     is_json = path.suffix.lower() in _JSON_SUFFIXES
     if not as_text and (is_json or _LOOKS_LIKE_JSON.match(text)):
         try:
@@ -74,7 +74,8 @@ def _read(path: Path) -> str:
         except OSError:
             is_binary = False  # Reading it, below, says why it cannot be read.
         if is_binary:
-            remedy = "Unpack it first." if path.suffix == ".zip" else "Save its text as UTF-8."
+            remedy = "Save its text as UTF-8 or, if it is text with zero bytes in it, add --text."
+            remedy = "Unpack it first." if path.suffix == ".zip" else remedy
             raise BadInput(f"{path} is a binary file, and only text can be weighed. {remedy}")
     return read_text(path)
 

@@ -100,7 +100,7 @@ class Scales:
         """A question, or a whole request pasted as JSON, with the template's tokens."""
         if len(text) > MAX_CHARACTERS:
             raise BadInput(f"This takes {MAX_CHARACTERS:,} characters. Use `contextlab inspect`.")
-        read_as = "one message"
+        read_as = "one message, with its markers"
         if text.lstrip().startswith(("{", "[")):
             try:
                 first, *others = parse(text, "it")
