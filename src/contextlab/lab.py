@@ -72,7 +72,7 @@ class Lab:
         from contextlab.classroom.solution import read_solution
 
         path = COURSE / "solutions" / f"{self.name}.ipynb"
-        if not path.is_file():
+        if not os.access(path, os.R_OK):  # on a hub, the folder may be closed to learners
             raise BadInput(f"The answers to {self.name} are not public. Ask your instructor.")
         solution = read_solution(path)
         answers = {name: part.explained() for part in solution.exercises for name in part.names}
