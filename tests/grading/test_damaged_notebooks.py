@@ -18,7 +18,7 @@ from grading.classes import (
     with_cell,
     write_folder,
 )
-from nbformat.v4 import new_markdown_cell, new_output
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
 from contextlab.classroom.build import build_lab
 from contextlab.classroom.grading.isolation.limits import Limits
@@ -152,6 +152,7 @@ def graded(sandbox, lab, solutions, tmp_path_factory):
     notebooks["answer_stripped"] = stripped(submission(lab, written="The task."))
     notebooks["as_markdown"] = submission(lab)
     cell(notebooks["as_markdown"], "size-answer").cell_type = "markdown"
+    notebooks["a_lesson"] = new_notebook(cells=[new_code_cell("room = size = 1")])
     whole = as_bytes(submission(lab))
     notebooks |= {"cut_off": whole[:-200], "empty": b"", "not_cells": b"[1]", "binary": b"\xff\0"}
     folder = tmp_path_factory.mktemp("damaged")
@@ -205,7 +206,7 @@ def test_a_written_answer_is_found_outside_its_marked_cell(graded, learner):
     assert (found.answer("keep"), found.status) == ("The task.", "needs marking")
 
 
-@pytest.mark.parametrize("learner", ["cut_off", "empty", "not_cells", "binary"])
+@pytest.mark.parametrize("learner", ["cut_off", "empty", "not_cells", "binary", "a_lesson"])
 def test_an_unreadable_file_has_no_score_and_asks_for_attention(graded, learner):
     [row] = [row for row in read_csv(graded[1] / "grades.csv") if row["learner"] == learner]
     assert (row["score"], row["status"]) == ("", "needs attention")

@@ -41,6 +41,12 @@ def settle(
     uploads: Sequence[Upload], runs: Sequence[tuple[Attempt, Result]], labs: Sequence[Handout]
 ) -> tuple[list[Grade], list[tuple[str, str, str]]]:
     """The grades before any marks, and the (path, learner, fate) of every file."""
+    # A doubtful notebook that passes nothing is the wrong file, which must not score a zero.
+    runs = [
+        (attempt, result)
+        for attempt, result in runs
+        if attempt.is_clearly_this_lab or any(f.state == "passed" for f in result.feedback.values())
+    ]
     rivals: dict[tuple[str, str], list[tuple[Attempt, Grade]]] = defaultdict(list)
     for attempt, result in runs:
         rivals[attempt.owner.learner, attempt.lab.name].append((attempt, _grade(attempt, result)))

@@ -27,11 +27,14 @@ class Handout:
             if not cell.metadata.get("nbgrader", {}).get("solution")
         }
 
+    def handed_out(self, cell: Cell) -> bool:
+        return cell.source.strip() in self._given
+
     def needs_running(self, cell: Cell) -> bool:
         """False for untouched checks and demonstrations, which earn nothing and cost time."""
         source = cell.source.strip()
         is_setup = any(source == given.strip() for given in self.solution.setup)
-        return cell.is_code and bool(source) and (is_setup or source not in self._given)
+        return cell.is_code and bool(source) and (is_setup or not self.handed_out(cell))
 
     def model_cells(self) -> tuple[Cell, ...]:
         cells = self.solution.notebook.cells
@@ -52,7 +55,7 @@ class Handout:
         own = question.learner_text(stored)
         added = [own]
         for cell in cells[anchors[0] :] if anchors else () if own else cells:
-            is_given = cell.source.strip() in self._given
+            is_given = self.handed_out(cell)
             if anchors and is_given and cell.source.startswith("#") and cell != cells[anchors[0]]:
                 break
             is_answer_cell = question.id in (cell.id, cell.grade_id) or any(
@@ -83,4 +86,6 @@ def recognise(cells: Sequence[Cell], labs: Sequence[Handout]) -> tuple[list[Hand
     names_another_lab = bool(declared) and not named
     if len(leaders) != 1 or (names_another_lab and best < 0.5):
         return [], False
-    return leaders, best >= 0.5 and not names_another_lab
+    # A lesson defines some of the same names as its lab, but holds none of the lab's cells.
+    came_from_lab = bool(named) or any(map(leaders[0].handed_out, cells))
+    return leaders, best >= 0.5 and came_from_lab and not names_another_lab
