@@ -11,7 +11,7 @@ from contextlab.context.messages import Message
 from contextlab.errors import BadInput, ContextOverflow, Unavailable
 from contextlab.models.client import Client
 from contextlab.models.transport import ollama
-from contextlab.teaching.orders import HAND_OVER, SYSTEM, TOOL, get_order_status
+from contextlab.teaching.orders import HAND_OVER, SYSTEM, TOOL, get_order_status, tool_message
 
 WINDOW, RESERVE = 8192, 1024
 TIMEOUT = 120
@@ -19,12 +19,12 @@ MAX_CALLS = 4  # A model that keeps calling its tool must not keep a customer wa
 
 
 def estimate_tokens(messages: list[Message], tools: list[Message]) -> int:
-    """A third of the characters of all that is sent, tool calls included, and 8 a message."""
+    """A third of all the characters, 8 a message, and 32 for the markers around a tool call."""
     texts = [message["content"] for message in messages]
     texts += [tool["name"] + tool["description"] + json.dumps(tool["parameters"]) for tool in tools]
     calls = [call["function"] for message in messages for call in message.get("tool_calls", [])]
     texts += [call["name"] + json.dumps(call["arguments"]) for call in calls]
-    return math.ceil(len("".join(texts)) / 3) + 8 * len(messages)
+    return math.ceil(len("".join(texts)) / 3) + 8 * len(messages) + 32 * len(calls)
 
 
 @dataclass(frozen=True)
@@ -121,7 +121,7 @@ class Assistant:
                     result, outcome = str(error), "not_found"
             span.set_attribute("tool.outcome", outcome)
             span.set_attribute("tool.result_characters", len(result))
-            return {"role": "tool", "tool_name": name, "content": result}
+            return tool_message(result, name)
 
 
 class RefusedByServer(ContextOverflow):

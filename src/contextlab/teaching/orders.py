@@ -8,6 +8,7 @@ SYSTEM = (
     "returned, do not call it again: tell the customer the status and the delivery date in one "
     "short and friendly sentence."
 )
+REMINDER = ""
 HAND_OVER = "I cannot deal with this one myself, so I am passing it to a colleague who will reply."
 
 TOOL: Message = {
@@ -21,6 +22,11 @@ TOOL: Message = {
 }
 
 _ORDERS = {"1042": ("SHIPPED", "2026-10-27"), "1043": ("PACKED", "2026-10-30")}
+
+
+def tool_message(result: str, name: str = TOOL["name"]) -> Message:
+    """Without the reminder, a small model often calls the tool again instead of answering."""
+    return {"role": "tool", "tool_name": name, "content": result + REMINDER}
 
 
 def get_order_status(order_id: str) -> str:

@@ -61,7 +61,9 @@ class HeatMap(View):
         body = (self._row(lines, trials) for lines, trials in rows.items())
         everything = self._row(None, [trial for trials in rows.values() for trial in trials])
         grid = tag("table", tag("thead", head), tag("tbody", *body, everything), cls="cl-heat")
-        legend = faint("The share of right answers, over its 95% interval. Darker is better.")
+        legend = faint(
+            "Each cell: the share of right answers, and its 95% interval. Darker is better."
+        )
         return grid + legend + badge(self.results.source)
 
     def _row(self, lines: int | None, trials: list[Trial]) -> Markup:
