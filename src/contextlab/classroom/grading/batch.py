@@ -104,9 +104,9 @@ def _run(
         try:
             # A fault of the lab or of this machine must not turn into a class full of zeros.
             models = pool.map(run, labs, [lab.model_cells() for lab in labs])
+            futures = {pool.submit(run, *job): path for path, job in waiting.items()}
             for lab, result in zip(labs, models, strict=True):
                 _require_full_marks(lab, result)
-            futures = {pool.submit(run, *job): path for path, job in waiting.items()}
             for future in as_completed(futures):
                 yield futures[future], future.result()
                 progress.advance(bar)
