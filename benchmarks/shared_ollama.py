@@ -1,7 +1,7 @@
 """Times 10 learners who share one Ollama, with and without the hub's queue.
 
-Each learner sends a prompt twice. With two windows, the first call reads it whole and the second
-cuts it, as in lessons 0 and 7. Prints a Markdown table. Name "same" or "own" to run half of it.
+The course uses four windows. Here each learner makes three calls, and moves to the next window
+with each, from a different start. The smallest window cuts the prompt. Prints a Markdown table.
 """
 
 import os
@@ -12,6 +12,7 @@ import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from itertools import chain, product
 
 from contextlab.classroom.hub_queue import SERVER_SETTINGS
 from contextlab.errors import Unavailable
@@ -21,9 +22,8 @@ from contextlab.models.client import Client
 from contextlab.models.cut import predict_cut
 from contextlab.models.server import free_port, private_server, stop
 
-LEARNERS, SECONDS_APART, WORDS = 10, 0.5, 540
-LARGE, SMALL = 1024, 512
-FILLER = ["apple", "pear", "plum", "fig", "lime", "date", "lemon", "peach", "grape", "melon"]
+LEARNERS, CALLS, SECONDS_APART, WORDS = 10, 3, 0.2, 140
+WINDOWS = (128, 256, 512, 1024)
 
 
 def ask(client, prompt, window):
@@ -55,53 +55,49 @@ def queue(upstream):
         stop(process)
 
 
-def measure(client, prompts, windows):
+def measure(client, windows):
+    # The prompts are of one length, and differ from the start so that the cache cannot help.
+    prompts = [[f"{n} {call}" + " apple" * WORDS for call in range(CALLS)] for n in range(LEARNERS)]
+    whole, _ = ask(client, prompts[-1][-1], WINDOWS[-1])
+    ask(client, "Hi", windows[0])
+
     def learner(number):
         time.sleep(number * SECONDS_APART)
-        return [ask(client, prompts[number], window) for window in windows]
+        results = []
+        for call, prompt in enumerate(prompts[number]):
+            window = windows[(number + call) % len(windows)]
+            read, wait = ask(client, prompt, window)
+            results.append((read == predict_cut(whole, window, client.version).read, wait))
+        return results
 
-    ask(client, "Hi", LARGE)
     before, began = loads(), time.perf_counter()
     with ThreadPoolExecutor(LEARNERS) as pool:
-        calls = list(pool.map(learner, range(LEARNERS)))
-    elapsed = time.perf_counter() - began
-    waits = [wait for pair in calls for _, wait in pair]
-    right = sum(
-        whole > WORDS and second == predict_cut(whole, windows[1], client.version).read
-        for (whole, _), (second, _) in calls
-    )
+        right, waits = zip(*chain.from_iterable(pool.map(learner, range(LEARNERS))), strict=True)
     return (
-        f"{loads() - before} | {elapsed:.0f} s | {statistics.median(waits):.1f} s | "
-        f"{max(waits):.1f} s | {right} of {LEARNERS}"
+        f"{loads() - before} | {time.perf_counter() - began:.0f} s | "
+        f"{statistics.median(waits):.1f} s | {max(waits):.1f} s | {sum(right)} of {len(right)}"
     )
 
 
-def main(chosen):
-    own = [f"{word} " * WORDS for word in FILLER]
+def main():
     with private_server(reference.store(), SERVER_SETTINGS) as host, queue(host) as queued:
         direct = Client(host)
         reference.ensure(reference.GEMMA, direct)
         print(f"{reference.GEMMA}, Ollama {direct.version}, {os.cpu_count()} cores\n")
         print(
-            "| Prompts | Windows | Route | Reloads | Whole class | Median wait | Longest wait "
-            "| Counts as predicted |\n|---|---|---|--:|--:|--:|--:|--:|"
+            "| Windows | Route | Reloads | Whole class | Median wait | Longest wait "
+            "| Counts as predicted |\n|--:|---|--:|--:|--:|--:|--:|"
         )
-        for kind in chosen:
-            prompts = {"same": own[:1] * LEARNERS, "own": own}[kind]
-            for windows, route, client in [
-                ((LARGE, LARGE), "direct", direct),
-                ((LARGE, SMALL), "direct", direct),
-                ((LARGE, SMALL), "queue", queued),
-            ]:
-                row = measure(client, prompts, windows)
-                print(f"| {kind} | {len(set(windows))} | {route} | {row} |", flush=True)
-        ask(direct, "Hi", LARGE)
-        reloads = [ask(direct, "Hi", window)[1] for window in (SMALL, LARGE, SMALL)]
-        warm = ask(direct, "Hi", SMALL)[1]
+        routes = {"direct": direct, "queue": queued}
+        for count, route in [(1, "direct"), *product((2, 4), routes)]:
+            print(f"| {count} | {route} | {measure(routes[route], WINDOWS[:count])} |", flush=True)
+        ask(direct, "Hi", WINDOWS[-1])
+        reloads = [ask(direct, "Hi", window)[1] for window in WINDOWS]
+        _, warm = ask(direct, "Hello", WINDOWS[-1])
         print(f"\nAlone, a change of window adds {statistics.median(reloads) - warm:.1f} s.")
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["CONTEXTLAB_HOME"] = scratch
-        main(sys.argv[1:] or ["same", "own"])
+        main()

@@ -5,7 +5,6 @@ import re
 import shutil
 import time
 from contextlib import AsyncExitStack, asynccontextmanager
-from itertools import pairwise
 from pathlib import Path
 
 import psutil
@@ -17,7 +16,7 @@ from hypothesis import strategies as st
 
 from contextlab.classroom import hub
 from contextlab.classroom.hub_queue import MAX_REQUEST_BYTES, Door
-from contextlab.classroom.hub_turns import Turns
+from contextlab.classroom.hub_turns import LONGEST_STAY, Turns
 from contextlab.classroom.workspace import FIRST_LESSON
 from contextlab.errors import BadInput
 from contextlab.models.cut import predict_cut
@@ -26,20 +25,19 @@ from contextlab.tokens import hub as tokenizers
 NAMES = [f"learner{number}" for number in range(10)]
 
 
-async def order_served(requests, cancel=(), again=()):
-    """All arrive while the first is served. Those in `again` ask once more when answered."""
+async def order_served(windows, cancel=()):
+    """The requests' numbers as they are served, when all arrive while the first is answered."""
     turns, served, serving = Turns(), [], []
 
-    async def ask(number, times):
-        for _ in range(times):
-            async with turns.take(*requests[number]):
-                serving.append(number)
-                await asyncio.sleep(0)
-                await asyncio.sleep(0)
-                assert serving == [number]
-                served.append(serving.pop())
+    async def ask(number):
+        async with turns.take(windows[number]):
+            serving.append(number)
+            await asyncio.sleep(0)
+            await asyncio.sleep(0)
+            assert serving == [number]
+            served.append(serving.pop())
 
-    tasks = [asyncio.create_task(ask(n, 1 + (n in again))) for n in range(len(requests))]
+    tasks = [asyncio.create_task(ask(number)) for number in range(len(windows))]
     await asyncio.sleep(0)
     for number in cancel:
         tasks[number].cancel()
@@ -47,24 +45,19 @@ async def order_served(requests, cancel=(), again=()):
     return served
 
 
-@given(st.lists(st.tuples(st.sampled_from([2048, 4096, 8192]), st.integers(0, 2)), min_size=1))
-def test_a_round_serves_everyone_and_loads_each_window_once(asked):
-    requests = [(window, f"{window} {prompt}".encode()) for window, prompt in asked]
-    served = asyncio.run(order_served(requests))
-    assert sorted(served) == list(range(len(requests)))
-    for part in (0, 1):  # Equal windows are neighbours, and so are equal requests.
-        seen = [requests[number][part] for number in served]
-        assert sum(a != b for a, b in pairwise(seen)) == len(set(seen)) - 1
+@given(st.lists(st.sampled_from([2048, 4096, 8192, 16384]), max_size=LONGEST_STAY))
+def test_each_window_is_loaded_once_and_otherwise_the_first_come_is_first_served(windows):
+    wanted = sorted(range(len(windows)), key=lambda number: windows.index(windows[number]))
+    assert asyncio.run(order_served(windows)) == wanted
 
 
 def test_a_busy_window_cannot_keep_another_waiting():
-    requests = [(4096, b"a"), (4096, b"a"), (2048, b"b"), (4096, b"a")]
-    assert asyncio.run(order_served(requests, again=[1, 3])) == [0, 1, 3, 2, 1, 3]
+    served = asyncio.run(order_served([4096, 2048] + [4096] * 2 * LONGEST_STAY))
+    assert served.index(1) == LONGEST_STAY
 
 
 def test_an_interrupted_learner_gives_up_their_turn():
-    requests = [(4096, b"a"), (2048, b"b"), (4096, b"c")]
-    assert asyncio.run(order_served(requests, cancel=[1])) == [0, 2]
+    assert asyncio.run(order_served([4096, 2048, 4096], cancel=[1])) == [0, 2]
 
 
 @pytest.mark.parametrize("name", ["", "Ada", "-r", "ada lovelace", "ada:x", "ada\n", "a" * 21])
@@ -148,8 +141,8 @@ def test_ten_learners_at_once(gemma, ollama_server, server):
             async with timed("ask at two windows"):
                 read = await asyncio.gather(*map(tokens_read, learners, asks))
             whole = read[0][0]
-            assert 2048 < whole < 4096
-            assert read == [[whole, predict_cut(whole, 2048, ollama_server.version).read]] * 10
+            assert 256 < whole < 512
+            assert read == [[whole, predict_cut(whole, 256, ollama_server.version).read]] * 10
             for learner, neighbour in zip(learners, NAMES[1:] + NAMES[:1], strict=True):
                 await check_privacy(learner, neighbour)
             await check_solutions_are_closed(learners[0])
@@ -179,9 +172,10 @@ async def begin_lesson(learner):
     await learner.start_kernel(FIRST_LESSON)
     shown = [await learner.run(cell) for cell in code[: code.index(asks[0])]]
     assert "class-model on Ollama" in shown[0]
-    # The test Gemma spends seconds on each call's line breaks alone.
-    assert await learner.run(r"message = message.replace('\n', ' '); lesson.live") == "True"
-    return asks
+    # An eighth of the lesson's size, since two cores take minutes over the whole class's calls.
+    assert await learner.run("message = message[: len(message) // 8]; lesson.live") == "True"
+    smaller = {"4096": "512", "2048": "256", '"num_predict": 24': '"num_predict": 3'}
+    return [re.sub("|".join(smaller), lambda found: smaller[found[0]], cell) for cell in asks]
 
 
 async def tokens_read(learner, asks):
@@ -213,7 +207,7 @@ async def check_model_is_safe(learner, port):
     assert "your instructor" in await learner.run("cl.client().delete(lesson.model)")
     await learner.run(f"import ollama; direct = ollama.Client('127.0.0.1:{port}')")
     for change in ("delete(lesson.model)", "create(lesson.model, from_=lesson.model, system='x')"):
-        assert "permission denied" in await learner.run(f"direct.{change}")
+        assert re.search("permission denied|not permitted", await learner.run(f"direct.{change}"))
     assert await learner.run("list(cl.client().installed())") == "['class-model']"
 
 

@@ -48,7 +48,7 @@ class Door:
         except web.HTTPRequestEntityTooLarge:
             return _error(413, f"the class's server takes up to {MAX_REQUEST_BYTES / 1e6:g} MB")
         queued = request.path in _QUEUED
-        async with self._turns.take(_window(body), body) if queued else nullcontext():
+        async with self._turns.take(_window(body)) if queued else nullcontext():
             try:
                 return await self._forward(request, body)
             except aiohttp.ClientConnectorError:

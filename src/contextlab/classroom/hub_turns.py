@@ -5,32 +5,31 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 
+LONGEST_STAY = 32
+
 
 @dataclass(eq=False)
 class _Ticket:
     window: object
-    request: bytes
     called: asyncio.Event = field(default_factory=asyncio.Event)
 
 
 class Turns:
-    """One request at a time, in rounds. A round is everyone who was waiting as it began.
+    """One request at a time, staying with the loaded window for as long as someone wants it.
 
-    Within a round, a repeat of the last request goes next, since Ollama has its prompt cached;
-    then one for the loaded window. So a round loads each window once at most, and nobody waits
-    beyond the round after the one that they arrived in.
+    After LONGEST_STAY requests it moves on regardless, to the window of whoever has waited longest.
     """
 
     def __init__(self) -> None:
-        self._round: list[_Ticket] = []
-        self._later: list[_Ticket] = []
-        self._last = _Ticket(None, b"")
+        self._waiting: list[_Ticket] = []
+        self._window: object = None
+        self._stay = 0
         self._busy = False
 
     @asynccontextmanager
-    async def take(self, window: object, request: bytes) -> AsyncIterator[None]:
-        ticket = _Ticket(window, request)
-        self._later.append(ticket)
+    async def take(self, window: object) -> AsyncIterator[None]:
+        ticket = _Ticket(window)
+        self._waiting.append(ticket)
         self._call_next()
         try:
             await ticket.called.wait()
@@ -40,17 +39,17 @@ class Turns:
                 self._busy = False
                 self._call_next()
             else:  # The learner interrupted the cell.
-                (self._round if ticket in self._round else self._later).remove(ticket)
+                self._waiting.remove(ticket)
 
     def _call_next(self) -> None:
-        if self._busy or not (self._round or self._later):
+        if self._busy or not self._waiting:
             return
-        if not self._round:
-            self._round, self._later = self._later, []
-        last = self._last
-        ticket = min(
-            self._round, key=lambda t: (t.request != last.request, t.window != last.window)
-        )
-        self._round.remove(ticket)
-        self._last, self._busy = ticket, True
+        staying = self._stay < LONGEST_STAY
+        preferred = (t for t in self._waiting if (t.window == self._window) == staying)
+        ticket = next(preferred, self._waiting[0])
+        self._waiting.remove(ticket)
+        # Only requests that someone else waited through count towards the stay.
+        held_up = any(other.window != ticket.window for other in self._waiting)
+        self._stay = self._stay + 1 if ticket.window == self._window and held_up else 1
+        self._window, self._busy = ticket.window, True
         ticket.called.set()
