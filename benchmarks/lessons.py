@@ -21,7 +21,8 @@ WIDGETS = ".jp-OutputArea-output > .cl-view:not(.cl-Checkpoint):not(.cl-Quiz)"
 REACT = """async (widget, [how, text]) => {
     const shown = query => [...widget.querySelectorAll(query)].filter(e => e.offsetParent);
     let last = null;
-    const watcher = new MutationObserver(() => requestAnimationFrame(() => last = performance.now()));
+    const note = () => last = performance.now();
+    const watcher = new MutationObserver(() => requestAnimationFrame(note));
     for (const drawing of widget.querySelectorAll('.widget-html-content'))
         watcher.observe(drawing, {childList: true});
     const started = performance.now();
@@ -31,8 +32,7 @@ REACT = """async (widget, [how, text]) => {
         box.dispatchEvent(new Event('input', {bubbles: true}));
     } else if (how === 'slider') {
         const handle = shown('[role=slider]')[0];
-        widget.back = !widget.back;
-        const key = widget.back === (+handle.ariaValueNow > +handle.ariaValueMin) ? 'Left' : 'Right';
+        const key = +handle.ariaValueNow > +handle.ariaValueMin ? 'Left' : 'Right';
         handle.dispatchEvent(new KeyboardEvent('keydown', {key, bubbles: true}));
     } else if (how === 'button') {
         const buttons = shown('.widget-toggle-buttons button');

@@ -31,7 +31,8 @@ def faults(messages, budget, prepare, trim):
 def runs(path):
     """Budgets from the least at which a valid array exists, up to the whole conversation."""
     for conversation in cl.load(path):
-        messages = conversation.messages
+        # tokentrim raises on a null content, so every trimmer is given an empty one.
+        messages = [m | {"content": m["content"] or ""} for m in conversation.messages]
         least = cl.count([messages[at] for at in sorted(must_stay(messages))]).total
         whole = 3 + sum(map(plain_count, messages))
         yield from ((messages, least + (whole - least) * n // BUDGETS) for n in range(BUDGETS))

@@ -31,7 +31,7 @@ def conversation(length):
         found = [{"id": chance.randrange(10**6), "text": words(10, 40)} for _ in range(4)]
         messages += [
             {"role": "user", "content": words(10, 80)},
-            {"role": "assistant", "content": None, "tool_calls": [call]},
+            {"role": "assistant", "content": "", "tool_calls": [call]},
             {"role": "tool", "tool_call_id": call_id, "content": json.dumps(found)},
             {"role": "assistant", "content": words(30, 200)},
         ]

@@ -89,7 +89,8 @@ def _without_a_server(name: str) -> Meter | None:
 
 @lru_cache(maxsize=8)
 def _estimating(name: str) -> Meter:
-    doubt = f"no tokenizer for {name} is at hand, so the text is estimated"
+    why = "for no model in particular" if name == "any" else f"with no tokenizer for {name} at hand"
+    doubt = f"the text is estimated, {why}"
     return Meter(name, partial(estimate, family=family(name)), Framing(), doubt)
 
 

@@ -122,7 +122,7 @@ def test_every_strategy_and_edit_in_the_browser(open_notebook, tmp_path):
     rows.nth(3).locator("textarea").fill(ATTACK)
     expect(array).to_contain_text("No model wrote this summary")
     array.get_by_role("slider").press("End")
-    array.get_by_text("What is sent").click()
+    array.get_by_text("What is sent").last.click()
     expect(array.locator("pre", has_text="tool returned:")).to_contain_text(ATTACK)
     choose("Reset")
     choose("Add a message")

@@ -15,11 +15,11 @@ lesson = Lesson("01_tokens")
 """
 CELLS = [
     "lesson.label(pd.DataFrame({'n': [*range(100), VALUE, *range(100)]}))",
-    "plots.axes('A line', 'x', 'y').plot([1, VALUE, 3]);",
-    "plots.axes('Bars', 'x', 'y').bar(['a', 'b'], [9, VALUE]);",
-    "plots.axes('Points', 'x', 'y').scatter([1, 9], [9, VALUE]);",
-    "plots.axes('A band', 'x', 'y').fill_between([1, 2], [9, VALUE]);",
-    "plots.axes('A map', 'x', 'y').imshow([[0, 9, VALUE]]);",
+    "plots.axes('A line', 'x', 'y').plot([1, VALUE, 3]); plots.show()",
+    "plots.axes('Bars', 'x', 'y').bar(['a', 'b'], [9, VALUE]); plots.show()",
+    "plots.axes('Points', 'x', 'y').scatter([1, 9], [9, VALUE]); plots.show()",
+    "plots.axes('A band', 'x', 'y').fill_between([1, 2], [9, VALUE]); plots.show()",
+    "plots.axes('A map', 'x', 'y').imshow([[0, 9, VALUE]]); plots.show()",
     "explorer = TokenExplorer('a'); explorer.text.value = 'n VALUE'; explorer",
 ]
 

@@ -116,7 +116,10 @@ class LiveArray(View):
 
         def answer() -> None:
             try:
-                said = tag("pre", ask(chat, outcome.messages, system)) + badge(chat.source)
+                reply = tag("pre", ask(chat, outcome.messages, system))
+                said = (
+                    tag("b", "The model's answer, from what is sent") + reply + badge(chat.source)
+                )
             except ContextlabError as error:
                 said = note("warn", str(error))
             self._answered = outcome, said

@@ -35,7 +35,9 @@ def _listed(items: Sequence[object]) -> str:
     return "; ".join(map(str, items[:_MOST_LISTED])) + more
 
 
-def _bar(request: Request, origins: Sequence[int | None], meter: Meter, scale: int) -> Markup:
+def _bar(
+    caption: str, request: Request, origins: Sequence[int | None], meter: Meter, scale: int
+) -> Markup:
     sizes, segments = request.sizes(meter), [("tools", request.outside(meter), markup.PURPLE)]
     for at, message, size in zip(origins, request.messages, sizes, strict=True):
         kind = kind_of(message)
@@ -47,7 +49,8 @@ def _bar(request: Request, origins: Sequence[int | None], meter: Meter, scale: i
         by_colour = groupby(sorted(segments, key=lambda s: s[2]), key=lambda s: s[2])
         named = {colour: kind for kind, colour in reversed(_COLOURS.items())}
         segments = [(named.get(c, "other"), sum(s[1] for s in held), c) for c, held in by_colour]
-    return bar(segments, request.window, f"window {request.window:,}", scale)
+    drawn = bar(segments, request.window, f"window {request.window:,}", scale)
+    return tag("div", caption, cls="cl-caption") + drawn
 
 
 def outcome_drawing(
@@ -56,13 +59,16 @@ def outcome_drawing(
     total = sum(request.sizes(meter)) + request.outside(meter)
     scale, sent = max(total, request.window), outcome.sent
     figures = {"tokens in the array": total, "sent": sent.tokens if sent else 0}
-    drawn = [markup.stats(figures), _bar(request, range(len(request.messages)), meter, scale)]
+    drawn = [
+        markup.stats(figures),
+        _bar("The array", request, range(len(request.messages)), meter, scale),
+    ]
     if sent is None:
         return join([*drawn, note("bad", tag("b", "Nothing is sent. "), outcome.refusal)])
     if sent.events:
         after = Request(sent.messages, request.window, tools=request.tools, system=request.system)
-        drawn.append(_bar(after, sent.origins, meter, scale))
-    changes = f"It {_listed(sent.events)}." if sent.events else "It fits as it is."
+        drawn.append(_bar("What is sent", after, sent.origins, meter, scale))
+    changes = f"This strategy {_listed(sent.events)}." if sent.events else "It fits as it is."
     if outcome.problems:
         drawn.append(
             note("bad", tag("b", "Not valid: "), f"{_listed(outcome.problems)}. {changes}")

@@ -21,7 +21,7 @@ class Importer(widgets.VBox):
         self._use, self._found = use, list[Conversation]()
         self.pasted = widgets.Textarea(placeholder=_HINT, rows=4, layout={"width": "100%"})
         self.load = button("Load what I pasted", lambda: self._read(self.pasted.value, "The text"))
-        self.upload = widgets.FileUpload(accept=".json,.jsonl,.txt", **labelled("Upload a file"))
+        self.upload = widgets.FileUpload(description="Upload a file", layout={"width": "auto"})
         self.upload.observe(self._uploaded, "value")
         self.which = widgets.Dropdown(**labelled("Conversation", "24em"))
         self.which.layout.display = "none"

@@ -63,7 +63,7 @@ class WhatTheModelRead(View):
 
     def draw(self, limit: int | None = None) -> Markup:
         prompt, whose = self._prompt()
-        left, window = self._remains(), self.window.value
+        left = self._remains()
         cut, lost = left.cut, len(prompt) - left.cut.read
         passages = [
             ("Read: the first" if lost else "Read: all", cut.head, left.head, GREEN),
@@ -74,7 +74,7 @@ class WhatTheModelRead(View):
         return join(
             [
                 stats({"tokens sent": len(prompt), "read": cut.read, "lost": lost}),
-                bar(segments, window, f"window {window:,}"),
+                bar(segments),
                 self._verdict(left),
                 *(self._passage(*passage, limit) for passage in passages if passage[1]),
                 badge(Source("predicted", f"the rule of Ollama {self.rule.value}, on {whose}")),

@@ -89,7 +89,7 @@ def tint(colour: str) -> str:
 
 
 def bar(
-    segments: Sequence[tuple[str, int, str]], limit: int, limit_label: str, scale: int = 1
+    segments: Sequence[tuple[str, int, str]], limit: int = 0, limit_label: str = "", scale: int = 1
 ) -> Markup:
     """Segments of (label, size, colour) laid end to end, with a mark at `limit`.
 
@@ -105,7 +105,7 @@ def bar(
         )
         for label, size, colour in segments
     )
-    mark = tag("i", limit_label, style=f"width:{limit / scale:.3%}")
+    mark = tag("i", limit_label, style=f"width:{limit / scale:.3%}") if limit else None
     return tag("div", *drawn, mark, cls="cl-bar")
 
 

@@ -28,6 +28,13 @@ def axes(finding: str, x: str, y: str, *sources: Source, height: float = 3.4) ->
     return made
 
 
+def show() -> None:
+    """Ends a plot's cell. A semicolon would do in JupyterLab, but nbval ignores one."""
+    import matplotlib.pyplot as plt
+
+    plt.show()
+
+
 def _style() -> dict[Any, Any]:
     from cycler import cycler
 
