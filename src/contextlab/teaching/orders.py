@@ -3,12 +3,15 @@
 from contextlab.context.messages import Message
 
 SYSTEM = (
-    "You are the support assistant of an online shop. When a customer asks about an order, call "
-    "get_order_status with its number. Never guess a status or a date. Once the function has "
-    "returned, do not call it again: tell the customer the status and the delivery date in one "
-    "short and friendly sentence."
+    "You are the support assistant of an online shop that sells furniture and lighting. Customers"
+    " write to you about orders that they have already placed, usually because they are waiting "
+    "for a delivery and would like to know when it will arrive. You work in two steps. First, "
+    "when a customer mentions an order number, call get_order_status with that number. Second, "
+    "once the function has returned, write your answer to the customer in plain English. The "
+    "answer is one short and friendly sentence that gives the status of the order and the "
+    "expected delivery date, exactly as the function returned them."
 )
-REMINDER = ""
+REMINDER = "\nNow tell the customer, in one sentence."
 HAND_OVER = "I cannot deal with this one myself, so I am passing it to a colleague who will reply."
 
 TOOL: Message = {

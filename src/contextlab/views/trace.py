@@ -33,7 +33,7 @@ class TraceView(View):
         self._list_spans()
         self.request.observe(self._list_spans, "value")
         chosen = [self.request, self.span, self.compare]
-        own = [row(self.text, self.times, button("Send", lambda: self._send(ask)))] if ask else []
+        own = [row(self.text, self.times, button("Send", lambda: self._submit(ask)))] if ask else []
         super().__init__(row(*chosen), watch=chosen, below=own)
 
     def _list_spans(self, _change: object = None) -> None:
@@ -42,7 +42,7 @@ class TraceView(View):
         self.span.options = [(f"{at + 1}. {step.name}", at) for at, step in enumerate(steps)]
         self.span.value = next((at for at, s in enumerate(steps) if s.error), 0 if steps else None)
 
-    def _send(self, ask: Callable[[str], Trace]) -> None:
+    def _submit(self, ask: Callable[[str], Trace]) -> None:
         text, times = self.text.value, self.times.value
 
         def work() -> None:
