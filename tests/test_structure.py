@@ -30,7 +30,9 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_readme_lists_every_page():
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in read_text(PAGES[0])] == []
+    assert [
+        page.name for page in PAGES[1:] if f"(docs/{page.name})" not in read_text(PAGES[0])
+    ] == []
 
 
 def test_the_librarys_example_runs():

@@ -23,6 +23,14 @@ _OVERFLOW = re.compile(r"exceed.*context|context (length|size)", re.IGNORECASE)
 _SERVER_COUNT = re.compile(r"n_prompt_tokens\W+(\d+)")
 
 
+def refused_length(error: ollama.ResponseError, window: int) -> int | None:
+    """If the server refused a prompt for its length, the least that this length can be."""
+    if error.status_code != 400 or not _OVERFLOW.search(str(error.error)):
+        return None
+    counted = _SERVER_COUNT.search(str(error.error))  # Before 0.30 the refusal has no count.
+    return int(counted[1]) if counted else window + 1
+
+
 class Chat:
     """Calls a model with a window of `window` tokens, of which `reserve` are kept for the reply.
 
@@ -109,14 +117,11 @@ class Chat:
         try:
             return ollama.ChatResponse(**client.call("/api/chat", body, self.timeout))
         except ollama.ResponseError as error:
-            said = str(error.error)
-            if error.status_code == 400 and _OVERFLOW.search(said):
-                # Before 0.30 the refusal has no count, only the fact that it is over the window.
-                counted = _SERVER_COUNT.search(said)
-                self._check(max(int(counted[1]) if counted else window + 1, needed), window)
+            if counted := refused_length(error, window):
+                self._check(max(counted, needed), window)
             if isinstance(error, Unavailable):
                 raise
-            raise Unavailable(f"Ollama refused the call: {said}. See the server's log.") from None
+            raise Unavailable(f"Ollama refused the call: {error.error}. See the server's log.") from None
 
     def __repr__(self) -> str:
         return f"Chat({self.model!r}, window={self.window}, reserve={self.reserve})"

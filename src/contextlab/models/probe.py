@@ -3,6 +3,7 @@
 from typing import Any
 
 from contextlab.errors import Unavailable
+from contextlab.models.chat import refused_length
 from contextlab.models.client import Client
 from contextlab.models.cut import predict_cut
 from contextlab.models.transport import ollama
@@ -46,6 +47,6 @@ def _chat(
     try:
         return client.call("/api/chat", body | {"stream": False, "think": False})
     except ollama.ResponseError as error:
-        if messages and "context" in str(error.error):
+        if refused_length(error, options.get("num_ctx", 0)):
             return {}
         raise Unavailable(f"{name} did not run: {error.error}. Try a smaller model.") from None

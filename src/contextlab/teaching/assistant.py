@@ -9,6 +9,7 @@ from opentelemetry.trace import Tracer
 
 from contextlab.context.messages import Message
 from contextlab.errors import BadInput, ContextOverflow, Unavailable
+from contextlab.models.chat import refused_length
 from contextlab.models.client import Client
 from contextlab.models.transport import ollama
 from contextlab.teaching.orders import HAND_OVER, SYSTEM, TOOL, get_order_status, tool_message
@@ -100,8 +101,8 @@ class Assistant:
         except Unavailable:
             raise
         except ollama.ResponseError as error:
-            if error.status_code == 400 and "context" in error.error:
-                raise RefusedByServer(self.window + 1, self.window - RESERVE) from None
+            if length := refused_length(error, self.window):
+                raise RefusedByServer(length, self.window - RESERVE) from None
             raise Unavailable(
                 f"Ollama refused the call: {error.error}. Set OLLAMA_MODEL to a model that "
                 "supports tools, and see the server's log."

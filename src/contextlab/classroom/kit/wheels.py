@@ -100,7 +100,8 @@ def download_needs(own: Path, platform: Platform, python: str) -> None:
         absent = {f"{n}{pinned.get(n, need).specifier}" for n, need in needs if n not in wheels}
         _download(sorted(absent), own.parent, platform, python)
         wheels = {parse_wheel_filename(path.name)[0]: path for path in own.parent.glob("*.whl")}
-        wanted = {(n, extra) for n, need in needs for extra in ("", *need.extras)} - followed
+        wanted = {(n, extra) for n, need in needs for extra in ("", *need.extras)}
+        wanted -= followed
         followed = followed | wanted
 
 
