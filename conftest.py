@@ -17,6 +17,7 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 SHARED_DATA = Path(__file__).resolve().parent.parent / "shared" / "data"
+SCRATCH = pytest.StashKey[Path]()
 
 
 def pytest_addoption(parser):
@@ -27,6 +28,7 @@ def pytest_configure(config):
     """No test may reach the user's own server, settings or progress."""
     scratch = tempfile.mkdtemp(prefix="contextlab-")
     config.add_cleanup(lambda: shutil.rmtree(scratch, ignore_errors=True))
+    config.stash[SCRATCH] = Path(scratch)
     closed = socket.socket()  # bound but not listening, so that it refuses every connection
     closed.bind(("127.0.0.1", 0))
     config.add_cleanup(closed.close)
@@ -35,9 +37,14 @@ def pytest_configure(config):
     os.environ.update(
         CONTEXTLAB_MODE="recorded",
         CONTEXTLAB_HOME=str(Path(scratch, "home")),
-        CONTEXTLAB_STATE=str(Path(scratch, "state")),
         OLLAMA_HOST=f"127.0.0.1:{closed.getsockname()[1]}",
     )
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    """nbval takes no fixtures, and one notebook's progress must not show in another."""
+    os.environ["CONTEXTLAB_STATE"] = str(item.config.stash[SCRATCH] / item.nodeid.split("::")[0])
 
 
 def pytest_collection_modifyitems(config, items):

@@ -122,8 +122,9 @@ class Notebook:
             self.page.close()
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def chromium_browser():
+    """No longer-lived than this, since Playwright occupies the thread's event loop."""
     with chromium() as browser:
         yield browser
 

@@ -20,7 +20,9 @@ class Draft:
         self._exchanges = Exchanges(messages)
         everything = range(len(messages))
         self.task = next(self._user_turns(everything), 0)
-        self.protected = {at for at in everything if messages[at].get("role") in SYSTEM_ROLES}
+        self.protected = {
+            at for at, held in enumerate(messages) if held.get("role") in SYSTEM_ROLES
+        }
         for order in (everything, reversed(everything)):
             if (turn := next(self._user_turns(order), None)) is not None:
                 self.protected.add(turn)

@@ -121,7 +121,9 @@ class Chat:
                 self._check(max(counted, needed), window)
             if isinstance(error, Unavailable):
                 raise
-            raise Unavailable(f"Ollama refused the call: {error.error}. See the server's log.") from None
+            raise Unavailable(
+                f"Ollama refused the call: {error.error}. See the server's log."
+            ) from None
 
     def __repr__(self) -> str:
         return f"Chat({self.model!r}, window={self.window}, reserve={self.reserve})"
