@@ -9,6 +9,7 @@ import sys
 import psutil
 import pytest
 from browser import jupyterlab
+from playwright.sync_api import expect
 
 from contextlab.files import COURSE
 
@@ -64,7 +65,7 @@ def test_start_py_with_only_python_and_a_hub_that_cannot_be_reached(clone, open_
     program = [sys.executable, "-c", script, str(clone / "start.py")]
     with jupyterlab(tmp_path, program, **bare) as address:
         notebook = open_notebook(LESSON, address).run_all()
-        assert "Left out: gpt2" in notebook.page.locator(".jp-Notebook").text_content()
+        expect(notebook.page.locator(".jp-Notebook")).to_contain_text("Left out: gpt2")
         notebook.command("docmanager:save")
         notebook.close()
     worked = (clone / "my-course" / LESSON).read_bytes()
@@ -91,7 +92,7 @@ def test_a_wheel_and_a_git_url_each_teach_and_grade(clone, open_notebook, tmp_pa
         (tmp_path / way).mkdir()
         with jupyterlab(tmp_path / way, [program]) as address:
             notebook = open_notebook(LESSON, address).run_all()
-            assert "26 tokens" in notebook.view("TokenExplorer").inner_text()
+            expect(notebook.view("TokenExplorer")).to_contain_text("26 tokens")
             notebook.close()
         run(program, "grade", "class", "--out", f"{way}/out", cwd=tmp_path, env=with_sandbox)
         with (tmp_path / way / "out/grades.csv").open(encoding="utf-8-sig") as file:

@@ -9,6 +9,7 @@ import pytest
 import contextlab as cl
 from contextlab.errors import BadInput, Unavailable
 from contextlab.files import DATA
+from contextlab.lesson import Lesson
 from contextlab.models import connect, settings
 from contextlab.models.client import Client
 from contextlab.models.model import model
@@ -152,6 +153,19 @@ def test_a_recording_replays_a_real_run_and_nothing_else(gemma, ollama_server, t
         send(gemma, said("Once upon"), reply=5, client=replaying)
 
 
+def test_a_lesson_goes_live_unless_the_model_cannot_serve_it(gemma, monkeypatch):
+    monkeypatch.delenv("CONTEXTLAB_MODE")
+    assert "Ollama does not have gemma4:e2b, so a real run is replayed" in repr(Lesson("01_tokens"))
+    settings.choose_model(gemma)
+    assert (Lesson("01_tokens").source.kind, cl.client().live) == ("live", True)
+    capstone = Lesson("11_order_support")
+    assert (capstone.source.kind, cl.client().live) == ("recorded", False)
+    assert "needs the model's tools" in repr(capstone)
+    monkeypatch.setenv("CONTEXTLAB_MODE", "live")
+    with pytest.raises(Unavailable, match="contextlab model"):
+        Lesson("11_order_support")
+
+
 def test_a_private_server_listens_on_loopback_and_ends(ollama_server, tmp_path):
     before = set(psutil.Process().children())
     with private_server(tmp_path) as host:
@@ -169,6 +183,8 @@ def test_the_model_command_imports_a_gguf_file(gemma, ollama_server, tmp_path, c
         assert ran.returncode == 0, ran.stderr
         assert "100%" in ran.stderr
         assert send(settings.chosen_model(), said(""), client=Client(host)).prompt_eval_count == 9
+        again = contextlab("model", tmp_path / "My Gemma.gguf", OLLAMA_HOST=host)
+        assert "another --name" in again.stderr
 
 
 def test_the_model_command_asks_first_and_names_a_bad_file(live, tmp_path, contextlab):

@@ -61,7 +61,10 @@ class Lesson:
                 server = connect.server(start=bool(forced or settings.chosen_model()))
                 name, needs = connect.course_model(server), self.outline.needs
                 if needs and needs not in model(server, name).capabilities:
-                    raise Unavailable(f"This lesson needs the model's {needs}, and {name} has none")
+                    raise Unavailable(
+                        f"This lesson needs the model's {needs}, and {name} has none. "
+                        "Get another with `contextlab model`."
+                    )
                 if path := os.environ.get(RECORD_TO):
                     recording = Recording.begin(Path(path), name, server.version)
                     return Client(server.host, recording=recording), name

@@ -35,6 +35,11 @@ def install(
     """Returns the model's name in Ollama. A model that is there already is never replaced."""
     path, name = Path(source).expanduser(), name or installed_name(source)
     if name in client.installed():
+        if path.exists():  # Another file can have the same name, so this proves nothing.
+            raise BadInput(
+                f"Ollama has a model called {name} already. Use that with `contextlab model "
+                f"{name}`, or import this one under another --name."
+            )
         return name
     try:
         if path.exists():
