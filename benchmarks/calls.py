@@ -81,7 +81,7 @@ def commands(folder):
         "python -c pass": ["-c", "pass"],
         'python -c "import contextlab"': ["-c", "import contextlab"],
     }
-    for words in ["--help", "init course", "setup", "guide", "build --out labs", "doctor"]:
+    for words in ["--help", "init . --with-solutions", "setup", "guide", "build", "doctor"]:
         timed[f"contextlab {words}"] = ["-m", "contextlab", *words.split()]
     print("\n| Command | ms |\n|---|---|")
     for label, arguments in timed.items():

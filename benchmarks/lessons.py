@@ -42,7 +42,7 @@ REACT = """async (widget, [how, text]) => {
         menu.selectedIndex = (menu.selectedIndex + 1) % menu.length;
         menu.dispatchEvent(new Event('change', {bubbles: true}));
     }
-    while (performance.now() - (last ?? started) < (last ? 300 : 5000))
+    while (performance.now() - (last ?? started) < (last ? 300 : 1500))
         await new Promise(resume => setTimeout(resume, 20));
     watcher.disconnect();
     return last && last - started;
@@ -54,10 +54,11 @@ CONTROLS = {
 }
 
 
-def median_ms(widget, how, length=0):
+def median_and_worst(widget, how, length=0):
     texts = (PROSE[1000 * n :][:length] for n in range(5))
     times = [widget.evaluate(REACT, [how, text]) for text in texts]
-    return f"{statistics.median(filter(None, times)):.0f}" if any(times) else "no change"
+    changed = [ms for ms in times if ms]  # A box that waits for a button changes nothing.
+    return f"{statistics.median(changed):.0f} / {max(changed):.0f}" if changed else ""
 
 
 def load_1000_messages(array):
@@ -74,13 +75,14 @@ def rows(notebook):
         widget.scroll_into_view_if_needed()
         name = widget.get_attribute("class").rpartition("cl-")[2].split()[0]
         how = next((how for how, query in CONTROLS.items() if widget.locator(query).count()), None)
-        control = f"{median_ms(widget, how)} ({how})" if how else ""
+        control = median_and_worst(widget, how) if how else ""
         types = widget.locator("textarea").count()
-        typing = [median_ms(widget, "typing", n) if types else "" for n in (300, 100_000)]
-        yield name, control, *typing
+        typing = [median_and_worst(widget, "typing", n) if types else "" for n in (300, 100_000)]
+        if control or any(typing):
+            yield name, control, *typing
         if name == "LiveArray":
             load_1000_messages(widget)
-            timed = (f"{median_ms(widget, 'button')} (button)", median_ms(widget, "typing", 300))
+            timed = (median_and_worst(widget, "button"), median_and_worst(widget, "typing", 300))
             yield "LiveArray, 1,000 messages", *timed, ""
 
 

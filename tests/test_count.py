@@ -113,6 +113,8 @@ def test_the_cache_forgets_but_keeps_what_is_in_use():
         assert (cache.get("in use"), cache.get(f"{n:0100}")) == (6, 100)
     cache.get(f"{0:0100}")
     assert (counted.count("in use"), counted.count(f"{0:0100}")) == (1, 2)
+    assert [cache.get("x" * n) for n in (5000, 5001, 5000)] == [5000, 5001, 5000]
+    assert counted.count("x" * 5000) == 1
 
 
 @pytest.mark.parametrize("style", FORMATS)

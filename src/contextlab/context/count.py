@@ -29,7 +29,9 @@ def as_dicts(values: Iterable[Any] | None, what: str) -> list[Message]:
     if isinstance(values, str | bytes | Mapping) or not isinstance(values, Iterable):
         example = ' such as [{"role": "user", "content": "Hi"}]' if what == "message" else ""
         raise BadInput(f"Expected a list of {what}s{example}, got {type(values).__name__}.")
-    return [value if type(value) is dict else as_dict(value, what) for value in values]
+    listed = list(values)
+    all_plain = set(map(type, listed)) <= {dict}  # Much quicker than a loop, on a long history.
+    return listed if all_plain else [as_dict(value, what) for value in listed]
 
 
 def system_turn(system: Any) -> list[Message]:

@@ -43,19 +43,20 @@ class CountCache:
 
     def __init__(self, count: Callable[[str], int], size: int = 8_000_000) -> None:
         self._count, self._size, self._held = count, size, 0
-        self._new: dict[str, int] = {}
-        self._old: dict[str, int] = {}
+        self._new: dict[object, int] = {}
+        self._old: dict[object, int] = {}
 
     def get(self, text: str) -> int:
         tokens = self._new.get(text)
         if tokens is None:
-            tokens = self._old.get(text) or self._count(text)
-            weight = len(text) + self._ENTRY_OVERHEAD
-            if weight <= self._size:
-                if self._held + weight > self._size:
-                    self._old, self._new, self._held = self._new, {}, 0
-                self._new[text] = tokens
-                self._held += weight
+            # A text too long to hold is known by its length and hash.
+            key = text if len(text) < self._size // 4 else (len(text), hash(text))
+            tokens = self._new.get(key) or self._old.get(key) or self._count(text)
+            weight = len(key) + self._ENTRY_OVERHEAD
+            if self._held + weight > self._size:
+                self._old, self._new, self._held = self._new, {}, 0
+            self._new[key] = tokens
+            self._held += weight
         return tokens
 
 

@@ -20,7 +20,7 @@ class WhatTheModelRead(View):
     sheets = ("cut.css",)
 
     def __init__(self, text: str, wrapping: Wrapping, window: int, version: str, fact: str) -> None:
-        self._wrapping = wrapping
+        self._wrapping, self._stand_in = wrapping, names.tokenizer("o200k_base")
         self._tokenised: tuple[str, Sequence[Token], str] | None = None
         rules = {f"{version} (this lesson's server)": version} | RULES
         self.window = widgets.IntSlider(
@@ -44,7 +44,7 @@ class WhatTheModelRead(View):
             try:
                 self._tokenised = text, wrapping.prompt(text), f"{wrapping.tokenizer.name}'s tokens"
             except NotRecorded:
-                tokens = wrapping.around(names.tokenizer("o200k_base").tokens(text))
+                tokens = wrapping.around(self._stand_in.tokens(text))
                 self._tokenised = text, tokens, "o200k's tokens, since no model is here to count"
         return self._tokenised[1:]
 
