@@ -97,7 +97,7 @@ class Lesson:
             body, text = Markup(result.to_html(border=0, na_rep="")), result.to_string(na_rep="")
         else:
             text = result if isinstance(result, str) else repr(result)
-            body = tag("pre", text)
+            body = tag("pre", text, style="max-height:none")
         return Card(body + join(map(badge, sources)), "\n".join([text, *map(repr, sources)]))
 
     def left_out(self, what: str) -> None:

@@ -6,7 +6,7 @@ import typer
 
 _THIS_PLATFORM = {"win32": "windows", "darwin": "macos"}.get(sys.platform, "linux")
 _THIS_PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
-_PLATFORMS = "linux, linux-arm, windows, macos or macos-intel."
+_PLATFORMS = "linux, linux-arm, windows, or macos (Apple silicon)."
 
 
 def command(

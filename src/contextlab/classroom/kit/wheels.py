@@ -39,7 +39,6 @@ PLATFORMS = {
     "linux-arm": _linux("aarch64"),
     "windows": Platform(["win_amd64"], "win32", "Windows", "AMD64"),
     "macos": Platform(["macosx_14_0_arm64"], "darwin", "Darwin", "arm64"),
-    "macos-intel": Platform(["macosx_14_0_x86_64"], "darwin", "Darwin", "x86_64"),
 }
 
 
@@ -84,7 +83,7 @@ def download_needs(own: Path, platform: Platform, python: str) -> None:
         "platform_system": platform.system,
         "platform_machine": platform.machine,
         "python_version": python,
-        "python_full_version": f"{python}.99",
+        "python_full_version": f"{python}.0",
     }
     pins = files.read_text(files.COURSE / "constraints.txt").splitlines()
     pinned = {canonicalize_name(pin.name): pin for pin in _applying(pins, target, "")}
