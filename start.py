@@ -97,16 +97,21 @@ def finish_setup() -> None:
         print("To grade in a sandbox, install bubblewrap: sudo apt install bubblewrap")
 
 
-def get_chromium() -> None:
+def install_with_apt(package: str) -> bool:
+    """Only as root, as in CI or a container: we never ask for a password."""
+    if not (shutil.which("apt-get") and os.geteuid() == 0):
+        return False
+    say(f"Installing {package} for the tests.")
+    run("apt-get", "update", "-qq")
+    return run("apt-get", "install", "-y", "-qq", package)
+
+
+def get_test_programs() -> None:
+    if not (find("bwrap") or shutil.which("bwrap")):
+        install_with_apt("bubblewrap")
     names = (os.environ.get("CHROMIUM", ""), "chromium", "chromium-browser", "google-chrome")
-    if any(map(shutil.which, names)):
-        return
-    say("Installing Chromium for the browser tests.")
-    if shutil.which("apt-get") and os.geteuid() == 0:
-        run("apt-get", "update", "-qq")
-        if run("apt-get", "install", "-y", "-qq", "chromium", "fonts-noto-color-emoji"):
-            return
-    run(find("python"), "-m", "playwright", "install", "chromium")
+    if not (any(map(shutil.which, names)) or install_with_apt("chromium")):
+        run(find("python"), "-m", "playwright", "install", "chromium")
 
 
 def hand_over(*arguments: object) -> int:
@@ -129,7 +134,7 @@ def main(arguments: list[str]) -> int:
         say("Ready. Open the course with: python start.py")
         return 0
     if word == "test":
-        get_chromium()
+        get_test_programs()
         return hand_over("-m", "pytest", *arguments[1:])
     say("Opening the course.")
     return hand_over("-m", "contextlab", "start", "my-course", *arguments)

@@ -10,8 +10,6 @@ from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-import zmq
-
 from contextlab.classroom.workspace import FIRST_LESSON
 from contextlab.errors import ContextlabError
 from contextlab.files import home, write_atomically
@@ -71,7 +69,6 @@ def _jupyter_command(folder: Path, browser: bool, port: int) -> list[str]:
         "ServerApp.open_browser": browser,
         "ServerApp.allow_root": True,
         "ServerApp.answer_yes": True,
-        "MappingKernelManager.transport_encryption": "auto" if zmq.has("curve") else "disabled",
         "Application.log_level": "ERROR",
         "LabApp.default_url": f"/lab/tree/{FIRST_LESSON}",
         "LabApp.open_browser": browser,
