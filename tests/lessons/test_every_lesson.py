@@ -13,6 +13,7 @@ import pytest
 
 from contextlab.files import COURSE
 from contextlab.lesson import Lesson
+from contextlab.models.recording import RECORDINGS
 from contextlab.models.server import find_program
 from contextlab.teaching.progress import Progress
 from contextlab.teaching.routes import routes
@@ -117,6 +118,12 @@ def test_its_optional_sections_can_be_skipped(name, tmp_path):
     command = [sys.executable, "-m", "ruff", "check", "--isolated", "--select=F821", "-"]
     checked = subprocess.run(command, input="\n".join(kept), capture_output=True, encoding="utf-8")
     assert checked.returncode == 0, checked.stdout
+
+
+def test_no_recording_holds_a_path_of_the_machine_that_made_it():
+    recordings = [path.read_text(encoding="utf-8") for path in RECORDINGS.glob("*.json")]
+    assert recordings
+    assert not any("blobs" in recording for recording in recordings)
 
 
 def test_each_route_fits_its_time():

@@ -18,8 +18,8 @@ RECORDINGS = DATA / "recordings"
 GET_A_MODEL = "To run it live, get a model with `contextlab model`, then restart the kernel."
 
 _PREVIEW = 160
-# Bulky, and in the Modelfile's case holding a path of the machine that recorded.
-_NOT_KEPT = ("modelfile", "tensors", "license")
+# These are bulky, or hold paths of the machine that recorded.
+_NOT_KEPT = ("modelfile", "details", "tensors", "license")
 
 
 class Recording:
