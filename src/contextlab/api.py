@@ -53,7 +53,8 @@ def fit(
     `strategy` is "refuse", "truncate", "clip" or "summarise", or a list applied in order. The
     system prompt, the first and the latest user message, the last exchange and whatever is
     `pinned` always stay. `summariser` is a function from text to text, a Chat or the name of an
-    Ollama model; it is never given more than `summariser_window` tokens at once.
+    Ollama model. `summariser_window` is the most that a function is given at once, or the window
+    of a named model; a Chat has its own.
     """
     meter = names.meter(model)
     writer = None if summariser is None else _summariser(summariser, summariser_window, meter)

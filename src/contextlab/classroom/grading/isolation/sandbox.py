@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 import socket
 import struct
 import subprocess
@@ -24,6 +23,7 @@ from contextlab.classroom.grading.isolation.mounts import (
 )
 from contextlab.classroom.grading.isolation.session import Session
 from contextlab.errors import Unavailable
+from contextlab.models.server import find_program
 
 Launcher = Callable[[], AbstractContextManager[Session]]
 
@@ -54,7 +54,7 @@ def sandbox_problem() -> str | None:
 def _bubblewrap() -> str:
     if sys.platform != "linux":
         raise Unavailable("The sandbox needs Linux: grade in WSL 2 or a Linux virtual machine.")
-    found = shutil.which("bwrap", path=Path(sys.prefix, "bin")) or shutil.which("bwrap")
+    found = find_program("bwrap")
     if not found:
         raise Unavailable(
             "The sandbox needs bubblewrap: run `sudo apt install bubblewrap` "
