@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from IPython.display import display
-from markupsafe import Markup
 
 from contextlab import knobs
 from contextlab.errors import BadInput, NotRecorded, Unavailable
@@ -20,6 +19,7 @@ from contextlab.syllabus.routes import chosen_route, stage_of
 from contextlab.tokens import huggingface, openai
 from contextlab.views import waiting
 from contextlab.views.course_map import Signpost, skips
+from contextlab.views.frames import frame_table
 from contextlab.views.markup import Card, badge, faint, join, note, prose, tag
 from contextlab.views.questions import Checkpoint, Quiz
 
@@ -119,8 +119,7 @@ class Lesson:
         if isinstance(result, Card):
             return result + Card(join(map(badge, sources)), "\n".join(map(repr, sources)))
         if hasattr(result, "to_html"):
-            # Whole, so that no row or cell is hidden from the learner or from nbval.
-            body, text = Markup(result.to_html(border=0, na_rep="")), result.to_string(na_rep="")
+            body, text = frame_table(result), result.to_string(na_rep="")
         else:
             text = result if isinstance(result, str) else repr(result)
             body = tag("pre", text, style="max-height:none")

@@ -34,13 +34,13 @@ class Amount(widgets.HBox, widgets.ValueWidget):
     ) -> None:
         self._least, self._moving = least, False
         self.slider = widgets.IntSlider(readout=False, **labelled(label))
-        self.slider.layout.flex = "1 1 auto"
+        self.slider.layout.flex = "1 1 0"
         self.box = widgets.Text(
             continuous_update=False,
             tooltip=f"{label}, as a number",
             layout={"width": "7em", "flex": "none"},
         )
-        self.hint = widgets.Label(layout={"display": "none", "flex": "none"})
+        self.hint = widgets.Label(layout={"display": "none"})
         super().__init__([self.slider, self.box, self.hint], layout={"width": width})
         self.add_class("cl-amount")
         self.value = value

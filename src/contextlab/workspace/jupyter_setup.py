@@ -15,6 +15,7 @@ EXTENSIONS = Path(__file__).with_name("extensions")
 _SETTINGS = {
     "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
     "docmanager-extension/plugin": {"defaultViewers": {"markdown": "Markdown Preview"}},
+    "notebook-extension/tracker": {"codeCellConfig": {"lineWrap": True}},
 }
 _LAYOUTS = Path(STATE_FOLDER, "layout")
 _PLACE = "contextlab:place"  # Our extension keeps it in JupyterLab's layout.
