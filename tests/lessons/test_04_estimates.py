@@ -65,6 +65,12 @@ def test_no_choice_of_a_sample_loses_what_was_typed():
         assert view.text.value == text
 
 
+def test_words_that_are_not_words_beat_the_estimate():
+    text = "twas brillig and the slithy toves did gyre and gimble in the wabe"
+    truth, estimates, _ = compare(text, cl.tokenizer("o200k_base"))
+    assert estimates["cl.estimate"] < 0.95 * truth
+
+
 def test_every_window_has_a_date_and_a_source():
     stored = tomllib.loads((DATA / "model_windows.toml").read_text(encoding="utf-8"))
     assert stored["models"]["gpt-4o"]["window"] == 128_000

@@ -23,7 +23,7 @@ NOTEBOOK = "notebooks/05_the_whole_request.ipynb"
 @pytest.mark.parametrize("step", [1, 2, 100])
 def test_the_scales_agree_with_counting_the_real_request(step):
     scales = agent.Scales(names.meter("gpt-4o"))
-    chosen = scales.choices[::step]
+    chosen = list(scales.choices)[::step]
     messages = [{"role": "system", "content": t} for n, t in agent.texts().items() if n in chosen]
     messages += [{"role": "user", "content": "Why?"}, *agent.file_read(1), *agent.file_read(2)]
     messages += agent.log_read(1)
@@ -64,6 +64,11 @@ def test_a_mistyped_folder_has_no_weight(tmp_path):
         weigh_folder(agent.FOLDER / "request.json", len)
 
 
+def test_a_picture_needs_pixels():
+    with pytest.raises(BadInput, match="no pixels"):
+        agent.screenshot(0, 800)
+
+
 def test_the_callers_tokens_are_told_from_the_templates():
     tokens = cl.tokenizer("o200k").tokens("<a>\nGrüß 🫠\n<b>\nWhy\n<a>\nWhy\n<b>")
     found = runs(tokens, [" Grüß 🫠", "Why", "absent", "Why"])
@@ -92,9 +97,25 @@ def test_the_bar_tells_a_long_reply_from_a_long_request():
     view.files.value, view.logs.value = 13, 2
     assert "its reply does not" in view.drawing.value
     view.files.value = 14
-    assert "even with no reply" in view.drawing.value
+    over = sum(view._weigh()[0].values()) - view.reply.value - view.window.value
+    assert f"by {over:,} even with no reply" in view.drawing.value
     view.text.value = "x" * (agent.MAX_CHARACTERS + 1)
     assert "contextlab inspect" in view.drawing.value
+
+
+def test_each_box_says_what_it_saves():
+    view = BudgetBar("Why?")
+    for box in view.boxes[:-1]:  # The last takes the framing of the tools with it.
+        before = sum(view._weigh()[0].values())
+        box.value = False
+        assert box.description.endswith(f"({before - sum(view._weigh()[0].values()):,})")
+
+
+def test_a_pasted_request_is_counted_for_the_model_that_it_names():
+    body = json.loads((agent.FOLDER / "request.json").read_bytes()) | {"model": "claude-haiku-4-5"}
+    asked = agent.Scales(names.meter("gpt-4o")).ask(json.dumps(body))
+    assert asked.tokens == cl.count(body).total > cl.count(body, "gpt-4o").total
+    assert "a request for claude-haiku-4-5" in asked.read_as
 
 
 def test_the_knobs_turn():

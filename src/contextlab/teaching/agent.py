@@ -7,6 +7,7 @@ import re
 from textwrap import wrap
 from typing import NamedTuple
 
+from contextlab import api, names
 from contextlab.context.count import count
 from contextlab.context.load.conversations import parse
 from contextlab.context.messages import Message
@@ -62,6 +63,8 @@ def screenshot(width: int, height: int) -> Message:
     """A content block with a blank picture. What it shows makes no difference to its cost."""
     from PIL import Image
 
+    if min(width, height) < 1:
+        raise BadInput(f"A picture of {width} by {height} has no pixels. Make it larger.")
     file = io.BytesIO()
     Image.new("1", (width, height)).save(file, "PNG")
     return {"type": "image_url", "image_url": {"url": _data_url("image/png", file)}}
@@ -112,25 +115,27 @@ class Scales:
 
     def __init__(self, meter: Meter) -> None:
         self.meter = meter
-        self._texts, self._toolboxes = texts(), toolboxes()
+        self._texts = {
+            name: meter.message({"role": "system", "content": text})
+            for name, text in texts().items()
+        }
         self._file, self._log = (sum(map(meter.message, read(1))) for read in (file_read, log_read))
         # The list of tools is framed once, however many boxes add to it.
         self._boxes = {
-            name: meter.tools(tools) - meter.framing.tools
-            for name, tools in self._toolboxes.items()
+            name: meter.tools(tools) - meter.framing.tools for name, tools in toolboxes().items()
         }
 
     @property
-    def choices(self) -> list[str]:
-        return [*self._texts, *self._toolboxes]
+    def choices(self) -> dict[str, int]:
+        """What can be switched off, and the tokens that each saves."""
+        return self._texts | self._boxes
 
     def parts(self, chosen: list[str], files: int, logs: int) -> dict[str, int]:
-        system = [{"role": "system", "content": self._texts[n]} for n in chosen if n in self._texts]
         boxes = {name: tokens for name, tokens in self._boxes.items() if name in chosen}
         if boxes:
             boxes[next(iter(boxes))] += self.meter.framing.tools
         return {
-            "system prompt": sum(map(self.meter.message, system)),
+            "system prompt": sum(self._texts.get(name, 0) for name in chosen),
             "built-in tools": boxes.pop("built-in tools", 0),
             "MCP tools": sum(boxes.values()),
             "files": files * self._file,
@@ -138,7 +143,7 @@ class Scales:
         }
 
     def ask(self, text: str) -> Asked:
-        """A question, or a whole request pasted as JSON, with the template's tokens."""
+        """A question with its markers, or a whole request as JSON, for the model that it names."""
         if len(text) > MAX_CHARACTERS:
             raise BadInput(f"This takes {MAX_CHARACTERS:,} characters. Use `contextlab inspect`.")
         read_as = "one message, with its markers"
@@ -148,10 +153,11 @@ class Scales:
             except BadInput as error:
                 read_as = f"one message, and not as a request ({error})"
             else:
-                meter = self.meter.for_request([], first.settings)
-                counted = count(first.messages, meter, first.tools, first.system)
+                counted = api.count(first)
                 which = f"the first of {len(others) + 1:,} requests" if others else "a request"
                 held = f"messages: {len(first.messages):,}, tools: {len(first.tools):,}"
                 unseen = f". Not counted: {'; '.join(counted.unseen)}" if counted.unseen else ""
-                return Asked(counted.total, f"{which} ({held}){unseen}")
+                return Asked(
+                    counted.total, f"{which} for {names.of_request(first)} ({held}){unseen}"
+                )
         return Asked(count([{"role": "user", "content": text}], self.meter).total, read_as)

@@ -1,5 +1,7 @@
 """The budget bar: all that one call of a coding agent holds, against its window."""
 
+from itertools import compress
+
 import ipywidgets as widgets
 from markupsafe import Markup
 
@@ -18,7 +20,8 @@ class BudgetBar(View):
         self._scales = agent.Scales(names.meter("gpt-4o"))
         self.text = widgets.Textarea(question, rows=2, **labelled("Your message", "100%"))
         self.boxes = [
-            widgets.Checkbox(True, indent=False, **labelled(name)) for name in self._scales.choices
+            widgets.Checkbox(True, indent=False, **labelled(f"{name} ({tokens:,})"))
+            for name, tokens in self._scales.choices.items()
         ]
         self.files = Amount("Files read", 0, 0, 30, width="24em")
         self.logs = Amount("Logs read", 0, 0, 6, width="24em")
@@ -35,7 +38,7 @@ class BudgetBar(View):
         )
 
     def _weigh(self) -> tuple[dict[str, int], str]:
-        chosen = [box.description for box in self.boxes if box.value]
+        chosen = list(compress(self._scales.choices, (box.value for box in self.boxes)))
         asked = self._scales.ask(self.text.value)
         parts = self._scales.parts(chosen, self.files.value, self.logs.value)
         return parts | {_YOURS: asked.tokens, _REPLY: self.reply.value}, asked.read_as
@@ -46,7 +49,8 @@ class BudgetBar(View):
             return f"It fits, with {spare:,} tokens to spare."
         if -spare <= self.reply.value:
             return f"{-spare:,} tokens over: the request fits, but its reply does not."
-        return f"{-spare:,} tokens over: the request does not fit, even with no reply."
+        over = -spare - self.reply.value
+        return f"{-spare:,} tokens over: the request does not fit, by {over:,} even with no reply."
 
     def draw(self) -> Markup:
         parts, read_as = self._weigh()
@@ -55,13 +59,14 @@ class BudgetBar(View):
         colours = dict(zip(parts, PALETTE, strict=True))
         held = {name: tokens for name, tokens in parts.items() if tokens}
         rows = [(name, tokens, f"{tokens / window:.2%}") for name, tokens in held.items()]
+        framed = f"Any list of tools costs {self._scales.meter.framing.tools} more than its boxes."
         return (
             stats({"tokens sent": sent, "of them yours": f"{parts[_YOURS] / sent:.2%}"})
             + bar([(name, size, colours[name]) for name, size in held.items()], window, "window")
             + key({name: colours[name] for name in held})
             + note("good" if total <= window else "bad", self._verdict(total))
             + table(["part", "tokens", "of the window"], rows)
-            + faint(f"Your text is counted as {read_as}.")
+            + faint(f"Your text is counted as {read_as}. {framed}")
             + badge(agent.SOURCE)
         )
 
