@@ -24,3 +24,18 @@ def test_a_typed_number_is_kept_exactly_though_it_is_past_the_end_and_between_st
     assert (amount.value, amount.slider.value, amount.slider.max) == (8192, 8190, 8190)
     amount.slider.value = 0
     assert (amount.value, amount.box.value) == (1, "1")
+
+
+def test_the_browser_is_never_sent_a_range_that_its_value_is_outside():
+    amount = Amount("Window", 1010, 1, 2000, step=10)
+    slider, sent = amount.slider, []
+    held = slider.get_state(["value", "max", "step"])
+    slider.send_state = lambda key: sent.append(slider.get_state(key))
+    for value, most, step in [(200_000, 400_000, 1000), (585, 1170, 1), (8192, 9000, 100)]:
+        amount.value = value
+        amount.span(most, step)
+    for change in sent:
+        held |= change
+        assert len(change) == 1 and held["value"] <= held["max"]
+        assert held["value"] % held["step"] == 0
+    assert held == {"value": 8200, "max": 9000, "step": 100}

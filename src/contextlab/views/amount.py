@@ -60,10 +60,13 @@ class Amount(widgets.HBox, widgets.ValueWidget):
     def _show(self, _change: object = None) -> None:
         slider, step, nearest = self.slider, self._step, self._nearest_step()
         self._moving = True
-        with slider.hold_sync():
-            slider.min, slider.step = 0, step
-            self._most = slider.max = max(self._most // step * step, nearest, step)
-            slider.value = nearest
+        self._most = most = max(self._most // step * step, nearest, step)
+        # One change at a time, and each allows the value that the browser then has. Otherwise
+        # its slider corrects that value, and sends it back as if the learner had slid to it.
+        if (slider.max, slider.step) != (most, step):
+            slider.step, slider.max = 1, max(slider.max, most)
+        slider.value = nearest
+        slider.max, slider.step = most, step
         self.box.value, self.hint.layout.display = f"{self.value:,}", "none"
         self._moving = False
 
