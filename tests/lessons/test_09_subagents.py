@@ -101,8 +101,13 @@ def test_an_empty_folder_and_a_huge_one_are_refused(tmp_path):
 def test_a_thousand_messages_are_all_counted_and_names_stay_text():
     view = TwoLedgers({f"<script>{number}.py": ["password"] for number in range(500)})
     assert "<b>1,002</b> messages" in view.drawing.value
-    assert "462 more lines" in view.drawing.value
+    assert view.drawing.value.count("499.py") == 3  # read, handed off, and told to the user
     assert "<script>" not in view.drawing.value
+
+
+def test_a_search_with_no_limit_misses_nothing():
+    assert "names 5 of the 5 files" in repr(TwoLedgers(investigate(SHOP, limit=None)))
+    assert "1 of the 1 file with" in repr(TwoLedgers(investigate(SHOP, "csv", limit=None)))
 
 
 def test_the_knobs_turn():
@@ -113,7 +118,7 @@ def test_the_knobs_turn():
             "READ_LIMIT = 35": "READ_LIMIT = 3",
             "load_tree()": 'load_tree(suffix="login.py")',
             "more_rounds, later = 20": "more_rounds, later = 0",
-            "load_tree(code_tree.SHOP,": 'load_tree("mistyped",',
+            "folder = code_tree.SHOP": 'folder = "mistyped"',
         },
     )
     assert "I found 5" in long.shown_by("alone = loop") and DIFFERS in long.text

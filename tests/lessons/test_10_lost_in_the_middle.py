@@ -118,6 +118,12 @@ def test_a_reply_stays_text():
     assert "<script>" not in view.answers.value
 
 
+def test_every_answer_behind_a_cell_can_be_read():
+    answers = HeatMap({"run": recall.load()}).answers.value
+    assert (answers.count("✓ right"), answers.count("✗")) == (3, 21)
+    assert "3 of the 24" in answers
+
+
 @pytest.mark.browser
 def test_the_heat_map_follows_its_controls(open_notebook):
     view = open_notebook("notebooks/10_lost_in_the_middle.ipynb").run_all().view("HeatMap")
@@ -125,7 +131,7 @@ def test_the_heat_map_follows_its_controls(open_notebook):
     view.get_by_label("Answers for").select_option("20 lines")
     expect(view.locator(".cl-chosen")).to_have_attribute("title", repr(Score(13, 24)))
     view.get_by_role("slider").press("Home")
-    expect(view).to_contain_text("3 of the 3 in the outlined cell")
+    expect(view).to_contain_text("of the 3 in the outlined cell")
     view.get_by_label("Run").select_option("The quick run")
-    expect(view).to_contain_text("6 of the 6 in the outlined cell")
+    expect(view).to_contain_text("1 of the 6 in the outlined cell")
     expect(view.locator(".cl-heat")).not_to_contain_text("160 lines")

@@ -157,7 +157,7 @@ class Search:
 def investigate(
     tree: Tree,
     words: Sequence[str] = WORDS,
-    limit: int = READ_LIMIT,
+    limit: int | None = READ_LIMIT,
     gaps: bool = False,
     failing: str | None = None,
 ) -> Search:
@@ -166,8 +166,12 @@ def investigate(
     `words` is a list, or one text of them. The subagent's read of the file `failing` fails.
     """
     words = words_in(words) if isinstance(words, str) else [word for word in words if word]
-    if not words or limit < 1:
-        raise BadInput("Give at least one word to look for, and a read limit of 1 or more.")
+    if not words:
+        raise BadInput("Give at least one word to look for.")
+    if limit is None:
+        limit = max([1, *(len(lines or ()) for lines in tree.values())])
+    if limit < 1:
+        raise BadInput("Give a read limit of 1 or more, or None for no limit.")
     inner: list[Message] = []
 
     def delegate(task: str) -> str:

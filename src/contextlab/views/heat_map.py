@@ -9,9 +9,8 @@ from contextlab.teaching.lockers import DEPTHS
 from contextlab.teaching.recall import Recalled, Results
 from contextlab.teaching.recall_scores import grouped, kind_of_answer, score, taken_from
 from contextlab.views.base import View, labelled, row
-from contextlab.views.markup import badge, faint, table, tag
+from contextlab.views.markup import badge, faint, scrolling, table, tag
 
-_ANSWERS = 6
 _PLACES = {0: "top", 50: "middle", 100: "bottom"}
 
 
@@ -81,10 +80,13 @@ class HeatMap(View):
                 t.question.wanted.locker,
                 *_said(t),
             )
-            for t in trials[:_ANSWERS]
+            for t in trials
         ]
         listed = table(["asked about", "locker", "the reply", "which is"], shown)
-        return listed + faint(f"The first {len(shown)} of the {len(trials)} in the outlined cell.")
+        right = sum(trial.right for trial in trials)
+        return faint(f"Right: {right} of the {len(trials)} in the outlined cell.") + scrolling(
+            listed
+        )
 
     def describe(self) -> str:
         lines = (

@@ -3,14 +3,15 @@
 import ipywidgets as widgets
 from markupsafe import Markup
 
+from contextlab.inspection.logs.wording import some
 from contextlab.teaching.code_tree import Tree
 from contextlab.teaching.ledger import Ledger, Line, ledger
 from contextlab.teaching.subagents import SCRIPTED, Search, Settings, as_typed, investigate
 from contextlab.views.amount import Amount
 from contextlab.views.base import View, labelled, row
-from contextlab.views.markup import badge, faint, note, stats, tag
+from contextlab.views.markup import badge, note, scrolling, stats, tag
 
-_ROWS, _NAMES, _CHARACTERS = 40, 8, 1500
+_NAMES = 8
 _SIGNS = {"truncated": "✂ truncated", "failed": "✗ failed", "": ""}
 
 
@@ -42,8 +43,8 @@ class TwoLedgers(View):
         run = self.run()
         outer, inner = ledger(run.caller), ledger(run.subagent)
         scale = max(line.tokens for line in outer.lines + inner.lines)
-        told = tag("p", tag("b", "All that the caller was told")) + _quoted(outer.lines[1].text)
-        told += tag("p", tag("b", "What the user is told")) + _quoted(outer.lines[-1].text)
+        told = tag("p", tag("b", "All that the caller was told")) + tag("pre", outer.lines[1].text)
+        told += tag("p", tag("b", "What the user is told")) + tag("pre", outer.lines[-1].text)
         sides = (
             tag("div", _account("The caller's context, which stays", outer, scale), told),
             tag("div", _account("The subagent's context, which is thrown away", inner, scale)),
@@ -60,17 +61,16 @@ class TwoLedgers(View):
 def _verdict(run: Search) -> str:
     if not run.truth:
         return "No file has these words, so there is nothing to find or to miss."
-    score = f"The answer names {len(run.found)} of the {len(run.truth)} files with these words."
+    files = some(len(run.truth), "file")
+    score = f"The answer names {len(run.found)} of the {files} with these words."
     more = f" and {len(run.missed) - _NAMES} more" if len(run.missed) > _NAMES else ""
     return score + (f" It misses {', '.join(run.missed[:_NAMES])}{more}." if run.missed else "")
 
 
 def _account(title: str, account: Ledger, scale: int) -> Markup:
     figures = {"tokens held": account.held, "messages": account.messages, "rounds": account.rounds}
-    shown, hidden = account.lines[:_ROWS], account.lines[_ROWS:]
-    rest = faint(f"… and {len(hidden):,} more lines, all counted above.") if hidden else ""
-    lines = tag("div", *(_line(line, scale) for line in shown), cls="cl-lines")
-    return tag("p", tag("b", title)) + stats(figures) + lines + rest
+    lines = tag("div", *(_line(line, scale) for line in account.lines), cls="cl-lines")
+    return tag("p", tag("b", title)) + stats(figures) + scrolling(lines, height="570px")
 
 
 def _line(line: Line, scale: int) -> Markup:
@@ -79,8 +79,3 @@ def _line(line: Line, scale: int) -> Markup:
     return tag(
         "div", size, label, tag("span", f"{line.tokens:,}"), cls="cl-gap" if line.gap else ""
     )
-
-
-def _quoted(text: str) -> Markup:
-    more = f"… and {len(text) - _CHARACTERS:,} more characters" if len(text) > _CHARACTERS else ""
-    return tag("pre", text[:_CHARACTERS], more)

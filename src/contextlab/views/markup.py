@@ -83,6 +83,11 @@ def table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> Markup:
     return tag("table", tag("thead", line("th", header)), body)
 
 
+def scrolling(*children: object, height: str = "19em") -> Markup:
+    """A box that keeps a long list short without hiding any of it. Tab reaches it."""
+    return tag("div", *children, style=f"max-height:{height};overflow:auto", tabindex=0)
+
+
 def tint(colour: str) -> str:
     """A palette colour, pale enough to carry black text in either theme."""
     return f"color-mix(in srgb, {colour} 60%, white)"
