@@ -6,8 +6,9 @@ import subprocess
 import sys
 from random import Random
 
+import nbformat
 import pytest
-from knobs import DIFFERS, turn
+from knobs import DIFFERS, Run, run_cells, turn
 from playwright.sync_api import expect
 
 from contextlab.files import COURSE
@@ -85,16 +86,20 @@ def test_the_race_follows_its_controls():
     race.run.value = "claude-code-2"
     assert race.call.value == race.call.max == 102
     assert f"deep: {replay(load('claude-code-2'), deep, 32_000)}" in race.describe()
+    assert "claude-code-2 at 32,000, after call 102" in race.still()
     assert (race.play.max - race.play.min) % race.play.step == 0
 
 
 def test_the_knobs_turn():
-    small, other = turn(
+    small, other, mistyped = turn(
         "12_long_runs",
         {'"pi", 32_000': '"pi", 12_000', "cl.Window(1500": "cl.Window(99_000"},
         {'"pi", 32_000': '"claude-code-2", 200_000'},
+        {'"pi", 32_000': '"claude", 32_000'},
     )
     assert DIFFERS in small.text and "pi at 12,000" in small.shown_by("Race(policies")
+    assert "claude-code-2 at 200,000" in other.shown_by("Race(policies")
+    assert "There is no run 'claude'" in mistyped.shown_by("Race(policies")
     assert "cutting deeply 0" in other.shown_by("Sliding misses")
 
 
@@ -144,6 +149,19 @@ def test_a_valid_entry_scores_the_same_under_any_numbers():
         contest.play(deep, contest.renumbered(load(), Random(1)), pytest.fail).score == scored.score
     )
     assert contest.entered(slide)[0] is contest.entered(lambda *_: 1 / 0)[0] is None
+
+
+def test_the_contests_plot_shows_a_winner_and_survives_an_endless_loop():
+    lesson = nbformat.read(COURSE / "notebooks" / "12_long_runs.ipynb", 4).cells
+    lab = nbformat.read(COURSE / "labs" / "12_long_runs.ipynb", 4).cells
+    plot = next(cell.source for cell in lab if "standings(" in cell.source)
+    code = [cell.source for cell in lesson if cell.cell_type == "code"]
+    policies = [source for source in code if "def " in source]
+    endless = "def entry(request, budget):\n    while True: request = list(request)"
+    *_, won, _, stopped = run_cells([*code[:2], *policies, "entry = compact", plot, endless, plot])
+    yours, ours = re.findall(r"\d\.\d{3}", Run([won]).text)
+    assert float(yours) < float(ours)  # The lab says that cl.Window can be beaten.
+    assert "cannot be scored yet" in Run([stopped]).text
 
 
 def test_the_providers_settings_are_those_that_their_sdks_declare():

@@ -12,6 +12,7 @@ from contextlib import redirect_stderr, redirect_stdout
 from types import CodeType, FrameType
 from typing import Any
 
+from contextlab.errors import BadInput
 from contextlab.lab.show import MAX_CHARACTERS
 
 # Lines are counted so that a slow machine gives the same verdict as a quick one. The clock is for
@@ -162,3 +163,17 @@ class Watch:
                 "never changes on this input.",
             )
         return self._on_line
+
+
+def stoppable(answer: Callable[..., Any]) -> Callable[..., Any]:
+    """For a demonstration that calls an answer, so that an endless loop does not hang Run All."""
+    watch = Watch(None)
+    watch.allowed = ("contextlab",)
+
+    def call(*args: Any, **options: Any) -> Any:
+        try:
+            return watch.run(answer, args, options)
+        except Stopped as stopped:
+            raise BadInput(stopped.message) from None
+
+    return call

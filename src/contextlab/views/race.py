@@ -24,11 +24,15 @@ class Race(View):
     sheets = ("race.css",)
 
     def __init__(
-        self, policies: Mapping[str, Policy | tuple[Policy, Reader]], budget: int = 32_000
+        self,
+        policies: Mapping[str, Policy | tuple[Policy, Reader]],
+        budget: int = 32_000,
+        run: str = "pi",
     ) -> None:
+        long_runs.load(run)  # which refuses an unknown name, with the remedy
         self._policies, self._replays = dict(policies), cache(self._replayed)
         budgets = [(f"{size:,}", size) for size in sorted({*long_runs.BUDGETS, budget})]
-        self.run = widgets.Dropdown(options=list(long_runs.RUNS), **labelled("Run"))
+        self.run = widgets.Dropdown(options=list(long_runs.RUNS), value=run, **labelled("Run"))
         self.budget = widgets.Dropdown(options=budgets, value=budget, **labelled("Budget"))
         self.call = widgets.IntSlider(1, min=1, **labelled("Call", "26em"))
         self.play = widgets.Play(step=_STRIDE, interval=150, show_repeat=False)
@@ -81,8 +85,9 @@ class Race(View):
                 tag("div", *lost, cls="cl-lost"),
             ]
         legend = (
-            "Pale is read from the cache, at 0.1 a token; solid is written to it, at 1.25. The "
-            "dashed line is the budget. A mark below is a call that lacked a name or a line."
+            "Faint blue is read from the cache, at 0.1 a token; strong blue is written to it, at "
+            "1.25. The dashed line is the budget, and a lane is cut off just above it. A mark "
+            "below is a call that lacked a name or a line."
         )
         unrecorded = note("info", f"{WINDOW} was not recorded at this budget.")
         return join(
@@ -94,10 +99,15 @@ class Race(View):
             ]
         )
 
+    def _where(self) -> str:
+        return f"{self.run.value} at {self.budget.value:,}, after call {self.call.value}"
+
+    def still(self) -> Markup:
+        return faint(self._where()) + super().still()
+
     def describe(self) -> str:
         standing = (f"{label}: {replay}" for label, replay in self._so_far().items())
-        where = f"{self.run.value} at {self.budget.value:,}, after call {self.call.value}"
-        return "\n".join([where, *standing])
+        return "\n".join([self._where(), *standing])
 
 
 def _lane(label: str, replay: Replay, length: int) -> Markup:
@@ -124,20 +134,26 @@ def _lane(label: str, replay: Replay, length: int) -> Markup:
 
 def standings(entry: Policy) -> None:
     """Plot a contest's entry on bill and loss. One that is blank or invalid is left out."""
-    yours, why_not = contest.entered(entry)
-    finding = f"Your entry scores {yours.score:.2f}; lower is better" if yours else why_not
-    axes = plots.axes(finding, "bill, millions", "loss, points", long_runs.source("pi"), height=4)
-    goal = f"earns the points: bill {contest.MOST_BILL}, loss {contest.MOST_LOSS}"
+    yours, finding = contest.entered(entry)
+    ours = long_runs.by_window("pi", contest.BUDGET)
+    assert ours
+    if yours:
+        finding = f"Your entry scores {yours.score:.3f} and {WINDOW} {ours.score:.3f}; lower wins"
+    axes = plots.axes(finding, "bill, millions", "loss, points", long_runs.source("pi"), height=4.6)
+    goal = f"earns the points: bill up to {contest.MOST_BILL}, loss up to {contest.MOST_LOSS}"
     axes.fill_between([0, contest.MOST_BILL], contest.MOST_LOSS, color=GREY, alpha=0.25, label=goal)
-    sliding = long_runs.replay(long_runs.load(), long_runs.slide, contest.BUDGET)
+    level = [ours.score, 0], [0, ours.score / long_runs.PER_POINT]
+    axes.plot(*level, "--", color=BLUE, linewidth=1, label=f"below this line beats {WINDOW}")
     for label, replay, marker, colour, size in [
-        ("sliding window", sliding, "s", BLUE, 8),
-        (WINDOW, long_runs.by_window("pi", contest.BUDGET), "o", BLUE, 8),
+        (WINDOW, ours, "o", BLUE, 8),
         ("yours", yours, "*", RED, 14),
     ]:
         if replay:
-            label += f": bill {replay.bill:.2f}, loss {replay.loss:.1f}, score {replay.score:.2f}"
+            label += f": bill {replay.bill:.2f}, loss {replay.loss:.1f}"
             axes.plot(replay.bill, replay.loss, marker, color=colour, ms=size, label=label)
-    axes.set(xlim=0, ylim=0)
-    axes.legend(loc="lower right")
+    # Close in on the goal, since good entries differ by little.
+    bill, loss = (yours.bill, yours.loss) if yours else (0, 0)
+    axes.set_xlim(0, 1.25 * max(bill, contest.MOST_BILL))
+    axes.set_ylim(0, 1.25 * max(loss, contest.MOST_LOSS))
+    axes.legend(loc="upper left", bbox_to_anchor=(0, -0.15), ncols=2)
     plots.show()
