@@ -39,3 +39,6 @@ def test_valid_entries_are_ranked_and_a_late_one_joins_them(tmp_path):
     ]
     here, _ = contest.entered(lambda request, budget: slide(request, budget // 2))
     assert rows[-1][2:5] == [f"{figure:.3f}" for figure in (here.score, here.bill, here.loss)]
+    told = {page.stem: page.read_text(encoding="utf-8") for page in (out / "feedback").iterdir()}
+    assert f"Rank 3 of 3, with score {here.score:.3f}, bill {here.bill:.3f}" in told["ana"]
+    assert "Rank 1 of 3" in told["ben"] and "Rank" not in told["cy"] + told["dee"]

@@ -46,9 +46,20 @@ def contents(
         if grade.score is not None:
             folder = f"gradescope/{names[grade.owner.learner]}/{grade.lab_name}"
             made[f"{folder}/results.json"] = results_json(grade)
-    for learner, own in by_learner.items():
-        made[f"feedback/{names[learner]}.html"] = render("feedback", learner=learner, grades=own)
     reports = [LabReport(lab, own) for lab, own in by_lab(grades).items()]
+    ranks = {
+        (
+            placing.learner,
+            report.lab.name,
+            placing.item.part.id,
+        ): f"{placing.rank} of {len(ranking)}"
+        for report in reports
+        for ranking in report.rankings()
+        for placing in ranking
+    }
+    for learner, own in by_learner.items():
+        page = render("feedback", learner=learner, grades=own, ranks=ranks)
+        made[f"feedback/{names[learner]}.html"] = page
     made["report.html"] = render(
         "report",
         grades=grades,
