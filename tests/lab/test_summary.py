@@ -133,6 +133,7 @@ def test_blank_written_answers_are_listed_and_the_whole_total_is_given(lab, monk
     for said in (lab.summary(), lab.type("lab.summary({'room': ('Room', 7)}, written=1)")):
         assert "Decide what to keep: written" in said and "blank" not in said
         assert "10 points in the whole lab" in said
+        assert "upload this one file, `renamed.ipynb`" in said
 
 
 def test_without_the_saved_file_written_answers_are_not_vouched_for(lab):

@@ -37,7 +37,7 @@ class _Checked(NamedTuple):
 class Lab:
     def __init__(self, name: str, hand_in: str = HAND_IN) -> None:
         self.name = name
-        self._hand_in = hand_in.replace("{name}", name)
+        self._hand_in = hand_in
         self._checked: dict[str, _Checked] = {}
         self._history = history()
 
@@ -93,7 +93,9 @@ class Lab:
                 for key, (title, points) in written.items()
             ]
         rows = [(title, self._state_now(key, saved), n) for key, (title, n) in exercises.items()]
-        return summary_card(rows, questions, saved.name if saved else "", self._hand_in)
+        file = saved.name if saved else ""
+        hand_in = self._hand_in.replace("{name}.ipynb", file or "{name}.ipynb")
+        return summary_card(rows, questions, file, hand_in.replace("{name}", self.name))
 
     def _state_now(self, exercise: str, saved: Saved | None) -> str:
         known = self._checked.get(exercise)
