@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 from random import Random
 
 import pytest
@@ -58,6 +59,33 @@ def test_a_file_that_is_no_log_leaves_the_run_on_show(tmp_path):
     for path, why in (("notes.txt", "not a coding agent"), ("gone", "Cannot read"), ("", "folder")):
         view.path.value = str(tmp_path / path)
         assert why in view.status.value and "Call 1 read 1 " in repr(view)
+
+
+def test_a_log_given_in_the_cell_shows_its_caveats_and_opens_again_once_grown(tmp_path):
+    log = Claude().user().call(1, model="new")
+    view = Timeline(path := saved(tmp_path / "mine.jsonl", log.rows))
+    assert "Opened mine.jsonl" in view.status.value and "contextlab inspect" in view.status.value
+    assert "<b>1</b> call<" in view.drawing.value
+    for calls in (2, 3):
+        view.path.value = str(saved(path, log.user().call(calls).rows))
+        assert view.call.max == calls
+
+
+def test_a_log_pasted_in_place_of_its_path_is_refused():
+    view = Timeline(agent_logs.generated())
+    view.path.value = "x" * 5000
+    assert "Cannot read" in view.status.value
+
+
+def test_every_file_is_listed_and_no_cause_is_made_up():
+    report = agent_logs.report()
+    misses = [replace(miss, cause="unknown", why="no cause") for miss in report.misses]
+    view = Timeline(replace(report, misses=misses))
+    view.next_event.click()
+    assert "of the cache, and no cause." in repr(view)
+    view.question.value = "The dearest files (estimated)"
+    assert "The dearest files" in view.still()
+    assert all(f">{file.name}<" in view.drawing.value for file in report.files)
 
 
 def test_a_learners_own_log_runs_through_the_lesson(tmp_path):

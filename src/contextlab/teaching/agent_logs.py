@@ -35,7 +35,7 @@ def report() -> LogReport:
 
 def open_log(path: str | os.PathLike[str]) -> LogReport:
     file = Path(os.path.expanduser(os.fspath(path).strip().strip("\"'")))  # noqa: PTH111
-    if file.is_dir():
+    if os.path.isdir(file):  # noqa: PTH112 (Path.is_dir raises if the name is too long)
         raise BadInput(f"{file} is a folder. Name one log, or run `contextlab inspect` on it.")
     if log := read_log(file):
         return on_log(log, file)

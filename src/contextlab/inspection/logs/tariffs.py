@@ -89,7 +89,8 @@ def unpriced_notes(priced: Iterable[tuple[Call, float | None]]) -> list[str]:
     models = Counter(call.model for call, dollars in priced if dollars is None)
     return [
         f"No price is known for {model[:60] or 'a model that the log does not name'}, so the "
-        f"dollars leave out its calls ({calls:,}). Give --price INPUT,OUTPUT,CACHE_READ or --model."
+        f"dollars leave out its calls ({calls:,}). Give `contextlab inspect` "
+        "--price INPUT,OUTPUT,CACHE_READ or --model."
         for model, calls in models.most_common()
     ]
 
