@@ -110,7 +110,7 @@ def test_the_labs_model_answer_has_its_runs_figures():
 def test_in_jupyterlab_a_log_opens_by_its_path_and_by_upload(open_notebook, tmp_path):
     notebook = open_notebook("notebooks/13_agent_logs.ipynb").run_all()
     view = notebook.view("Timeline")
-    view.get_by_role("button", name="Next compaction or miss").click()
+    view.get_by_role("button", name="Next compaction or miss").press("Enter")
     expect(view).to_contain_text("Call 139 read 45,263")
     box = view.get_by_label("Open a log")
     box.fill(str(saved(tmp_path / "a.jsonl", Claude().user().call(4321).rows)))
