@@ -391,3 +391,48 @@ def test_a_live_summary_is_written_off_the_widgets_thread(gemma, monkeypatch):
     array.worker.join()
     # This base model may say nothing at all, which must show as the summariser's failure.
     assert "cl-live" in array.drawing.value or "summariser failed" in array.drawing.value
+
+
+def test_a_clipped_row_shows_what_is_sent_of_it():
+    array = LiveArray(MIGRATION, 1000)
+    array.choice.value = "clip"
+    left = [shown(row.left) for row in array.editor.rows]
+    assert [at for at, text in enumerate(left) if text] == [5, 7]
+    assert left[7].endswith(array.fitted().messages[7]["content"])
+    array.choice.value = "truncate"
+    assert not any(row.left.value for row in array.editor.rows)
+
+
+def test_a_refusal_says_what_the_strategy_may_touch():
+    array = LiveArray(MIGRATION, 100)
+    for choice, meaning in CHOICES.items():
+        array.choice.value = choice
+        assert meaning in shown(array.drawing)
+
+
+def test_tightening_stops_where_a_strategy_can_still_make_room():
+    messages = [user("word " * 500), {"role": "assistant", "content": "word " * 50}, user("Why?")]
+    array = loaded({"messages": messages})
+    array.settings.squeeze.click()
+    assert array.fitted() is None
+    array.choice.value = "truncate"
+    assert array.fitted().messages == messages[::2]
+
+
+def test_a_fault_of_parallel_results_is_named_once():
+    array = loaded(CLAUDE)
+    array.editor.delete(1)
+    assert array.outcome.problems == ["message 1 is a tool result without its call"]
+
+
+def test_the_bars_of_a_long_array_keep_one_order():
+    turns = [user("Go."), {"role": "assistant", "content": "word " * 300}]
+    turns += [m for n in range(60) for m in tool_exchange("openai", [f"c{n}"], ["12"])]
+    array = loaded({"messages": [*turns, {"role": "assistant", "content": "Done."}]})
+    array.settings.squeeze.click()
+    array.choice.value = "truncate"
+    before, after = (
+        [span["title"].split(":")[0] for span in bar.select("span")]
+        for bar in BeautifulSoup(array.drawing.value, "html.parser").select(".cl-bar")
+    )
+    assert before == after

@@ -16,7 +16,19 @@ from contextlab.errors import ContextOverflow, NotRecorded
 from contextlab.models.chat import Chat
 from contextlab.teaching.request import Request
 
-CHOICES = ("refuse", "drop oldest", "truncate", "clip", "summarise", "truncate, then clip")
+_STAYS = (
+    "The system prompt, the tools, the first and the latest user message, the last exchange and "
+    "what is pinned always stay."
+)
+# Each strategy, and what it may do.
+CHOICES = {
+    "refuse": "Refuse sends the whole request, or nothing.",
+    "drop oldest": "Single messages go from the front, all but system and pinned ones.",
+    "truncate": f"Truncate drops whole exchanges, oldest first. {_STAYS}",
+    "clip": "Clip drops no message. It cuts the middle out of long tool results, unless pinned.",
+    "summarise": f"Summarise puts a summary in place of the oldest exchanges. {_STAYS}",
+    "truncate, then clip": f"Old exchanges go, and then tool results are clipped. {_STAYS}",
+}
 
 _ABOVE = "Above is a conversation between a user, an assistant and its tools."
 _FINISH = "Write the assistant's final answer to the user, in three sentences at most."
@@ -31,6 +43,7 @@ class Outcome:
     sent: Fit | None
     refusal: str = ""
     problems: list[str] = field(default_factory=list)
+    needed: int = 0  # the budget that would have done, if it was refused
 
     @property
     def messages(self) -> list[Message]:
@@ -47,6 +60,11 @@ class Outcome:
         placed = zip(self.messages, self.sent.origins if self.sent else (), strict=True)
         new = as_dicts([message for message, origin in placed if origin is None], "message")
         return next((text for text in map(readable, new) if text.startswith(SUMMARY_HEADING)), "")
+
+    def text_sent_of(self, at: int) -> str:
+        assert self.sent
+        [view] = as_dicts([self.messages[list(self.sent.origins).index(at)]], "message")
+        return readable(view)
 
     def fates(self, how_many: int) -> list[str]:
         """What became of each message of the original array."""
@@ -94,8 +112,16 @@ def make_room(
     except ContextOverflow as overflow:
         if isinstance(overflow.__cause__, NotRecorded):
             return make_room(request, budget, choice, meter)
-        return Outcome(None, str(overflow))
+        return Outcome(None, str(overflow), needed=overflow.needed)
     return Outcome(sent, problems=_problems(request.holding(sent.messages), sent.origins))
+
+
+def tight_budget(request: Request, meter: Meter) -> int:
+    """Room for three quarters of the messages, or for more if no strategy can go that low."""
+    sizes = request.sizes(meter)
+    budget = sizes.whole.total - sum(sizes.messages) // 4
+    floor = make_room(request, budget, "truncate, then clip", meter).needed
+    return floor if budget < floor < sizes.whole.total else budget
 
 
 def _problems(sent: Request, origins: Sequence[int | None]) -> list[str]:
@@ -103,7 +129,7 @@ def _problems(sent: Request, origins: Sequence[int | None]) -> list[str]:
         return f"message {origins[int(named[1])]}"
 
     found = problems(sent.views) or _faults_of_editing(sent.views) + sent.faults()
-    return [re.sub(r"message (\d+)", renumbered, problem) for problem in found]
+    return [re.sub(r"message (\d+)", renumbered, problem) for problem in dict.fromkeys(found)]
 
 
 def _faults_of_editing(messages: Sequence[Message]) -> list[str]:

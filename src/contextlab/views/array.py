@@ -15,7 +15,7 @@ from contextlab.errors import BadInput, ContextlabError
 from contextlab.models.chat import Chat
 from contextlab.models.summariser import summarising
 from contextlab.teaching.facts import fates_of
-from contextlab.teaching.making_room import CHOICES, Outcome, ask, make_room
+from contextlab.teaching.making_room import CHOICES, Outcome, ask, make_room, tight_budget
 from contextlab.teaching.recipe import FILE, recipe
 from contextlab.teaching.request import Request, Sizes
 from contextlab.tokens.base import well_formed
@@ -34,6 +34,10 @@ from contextlab.views.transfer import offered
 
 _USUAL_REPLY = 1024
 _TAKE_AWAY = "Copy or download what is sent, and its Python"
+_EXTRACTED = (
+    "No model wrote this summary: none is in use, and none was recorded on these messages. "
+    "Lines were picked out of them instead."
+)
 _ABOUT_FACTS = (
     "One to a line. A fact must stand as written, in whole words and numbers, though in any case. "
     "Part other wordings of it with |. With no questions, the model is asked for its final answer."
@@ -72,7 +76,7 @@ class LiveArray(View):
         self._summarised: tuple[object, Outcome] | None = None
         self._answered: tuple[object, Markup] | None = None
         self.outcome: Outcome | None = None  # None while a model is writing the summary
-        self.choice = widgets.ToggleButtons(options=CHOICES)
+        self.choice = widgets.ToggleButtons(options=list(CHOICES), tooltips=list(CHOICES.values()))
         self.ask = button("Ask the model", self._ask, disabled=not chat)
         self.settings = Settings(self._squeeze)
         self.facts = widgets.Textarea(rows=4, **labelled("Key facts", "100%"))
@@ -134,10 +138,8 @@ class LiveArray(View):
             self._set(bench)
 
     def _squeeze(self) -> None:
-        """A window that has room for three quarters of the messages."""
         with self.changing(), suppress(ContextlabError):  # The drawing says what is wrong.
-            sizes = self.request().sizes(self.settings.meter)
-            budget = sizes.whole.total - sum(sizes.messages) // 4
+            budget = tight_budget(self.request(), self.settings.meter)
             self.settings.centre_on(budget + self.settings.reply.value)
 
     def _make_room(self, request: Request) -> Outcome | None:
@@ -195,6 +197,7 @@ class LiveArray(View):
         return join(
             [
                 outcome_drawing(request, sizes, outcome, settings.budget, settings.meter),
+                None if outcome.sent else faint(CHOICES[self.choice.value]),
                 facts_drawing(self._fact_fates()),
                 self._summary(),
                 count_drawing(sizes, settings.target.model, settings.remarks()),
@@ -242,7 +245,7 @@ class LiveArray(View):
         if not (text := self.outcome and self.outcome.summary):
             return None
         writer = self._summary_writer()
-        source = badge(writer.source) if writer else faint("No model wrote this summary.")
+        source = badge(writer.source) if writer else faint(_EXTRACTED)
         return tag("pre", well_formed(text)) + source
 
     def still(self) -> Markup:

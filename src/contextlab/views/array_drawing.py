@@ -1,14 +1,16 @@
 """The pictures of the live array: an outcome, its key facts, and the label of one row."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from markupsafe import Markup
 
-from contextlab.context.messages import kind_of
+from contextlab.context.messages import SUMMARY_HEADING, kind_of, readable
 from contextlab.context.meter import Meter
 from contextlab.teaching.making_room import Outcome
 from contextlab.teaching.request import Request, Sizes
+from contextlab.tokens.base import well_formed
 from contextlab.views import markup
 from contextlab.views.markup import bar, join, note, tag
 
@@ -16,22 +18,34 @@ _COLOURS = {
     "system": markup.GREY,
     "tools": markup.PURPLE,
     "user": markup.ORANGE,
+    "summary": markup.RED,
+    "added": markup.RED,
     "assistant": markup.GREEN,
     "reasoning": markup.GREEN,
     "call": markup.BLUE,
     "result": markup.SKY,
-    "new": markup.RED,
     "template": markup.GREY,
 }
 _TONES = {"sent": "good", "dropped": "bad", "not sent": "bad"}
 _FACTS = {"kept": ("✓", "good"), "lost": ("✗", "bad"), "never there": ("?", "warn")}
 _MOST_SEGMENTS = 60
 _MOST_LISTED = 4
+_MOST_SHOWN = 20_000
+_CLIP_NOTE = re.compile(r"(\[clipped[^\]\n]{0,60}\])")
 
 
 def row_label(name: str, size: int, fate: str) -> Markup:
     heading = tag("span", tag("b", name), f" {size:,} tokens ")
     return heading + tag("span", fate, cls=f"cl-badge cl-{_TONES.get(fate, 'warn')}")
+
+
+def clipped_drawing(text: str) -> Markup:
+    """What is left of a message, with each of the clip's notes marked."""
+    pieces = enumerate(_CLIP_NOTE.split(well_formed(text[:_MOST_SHOWN])))
+    shown = tag("pre", *(tag("mark", piece) if at % 2 else piece for at, piece in pieces))
+    rest = len(text) - _MOST_SHOWN
+    more = markup.faint(f"… and {rest:,} more characters.") if rest > 0 else None
+    return tag("details", tag("summary", "What is sent of it"), shown, more)
 
 
 def _listed(items: Sequence[object]) -> str:
@@ -44,7 +58,9 @@ def _segments(
 ) -> list[tuple[str, int, str]]:
     held = [("system", "system", sizes.system), ("tools", "tools", sizes.tools)]
     for at, message, size in zip(origins, request.views, sizes.messages, strict=True):
-        kind: str = "new" if at is None else kind_of(message)
+        kind: str = kind_of(message)
+        if at is None:
+            kind = "summary" if readable(message).startswith(SUMMARY_HEADING) else "added"
         label = kind if at is None else f"{at} {kind}" if size > scale / 10 else str(at)
         held.append((label, kind, size))
     held.append(("template", "template", sizes.rest))
@@ -52,7 +68,7 @@ def _segments(
         totals = Counter[str]()
         for _, kind, size in held:
             totals[kind] += size
-        held = [(kind, kind, size) for kind, size in totals.items()]
+        held = [(kind, kind, totals[kind]) for kind in _COLOURS]
     return [(label, size, _COLOURS[kind]) for label, kind, size in held if size > 0]
 
 

@@ -30,15 +30,21 @@ class Editor(widgets.VBox):
         self.rows: list[MessageRow] = []
         self._list = widgets.VBox()
         self.undo = button("Undo", self._undo, disabled=True)
-        self.role = widgets.Dropdown(options=request.roles, **labelled("New messages are"))
+        self.role = widgets.Dropdown(options=request.roles, **labelled("Add as"))
         self.page = widgets.BoundedIntText(1, min=1, **labelled("Page", "11em"))
         self.page.observe(self._turn, "value")
         adding = (
             button("Add first", lambda: self.add(0)),
             button("Add last", lambda: self.add(len(self.request.messages))),
         )
-        tools = row(self.undo, button("Reset", reset), self.role, *adding, self.page)
+        self.tall = widgets.Checkbox(indent=False, **labelled("Tall boxes"))
+        self.tall.observe(self._resize, "value")
+        resetting = button("Reset", reset, tooltip="Back to the cell's conversation and settings")
+        tools = row(self.undo, resetting, self.role, *adding, self.tall, self.page)
         super().__init__([tools, self._list])
+
+    def _resize(self, _change: object) -> None:
+        (self.add_class if self.tall.value else self.remove_class)("cl-tall")
 
     def load(self, request: Request, page: int = 1) -> None:
         """Show this request, at this page or the nearest that there is."""
@@ -125,4 +131,6 @@ class Editor(widgets.VBox):
                     getattr(sizes, shown.name), "sent" if outcome and outcome.sent else "not sent"
                 )
             else:
-                shown.show(self.request.views[shown.at], sizes.messages[shown.at], fates[shown.at])
+                at = shown.at
+                left = outcome.text_sent_of(at) if outcome and fates[at] == "clipped" else ""
+                shown.show(self.request.views[at], sizes.messages[at], fates[at], left)

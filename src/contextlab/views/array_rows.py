@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from math import ceil
 from typing import Any
 
 import ipywidgets as widgets
@@ -12,13 +11,14 @@ from contextlab.errors import BadInput
 from contextlab.teaching.editing import Part, Place, bounded, parts_of
 from contextlab.teaching.request import Request
 from contextlab.tokens.base import well_formed
-from contextlab.views.array_drawing import row_label
+from contextlab.views.array_drawing import clipped_drawing, row_label
 from contextlab.views.base import button, labelled
 from contextlab.views.markup import faint, note
 
 Edit = Callable[[Place, Any], None]
 
 _MOST_PARTS = 60
+_MOST_LINES = 25  # The style shows two of them, until tall boxes are asked for.
 _LINE = 60  # characters, about
 
 
@@ -35,7 +35,8 @@ class _Field(widgets.VBox):
         self._part, box, text = None, self.text, well_formed(part.text)
         with box.hold_sync():
             box.value, box.description, box.disabled = text, part.label, bool(part.locked)
-            box.rows = min(max(ceil(len(text) / _LINE), text.count("\n") + 1), 2)
+            lines = text.split("\n", _MOST_LINES)
+            box.rows = min(sum(len(line) // _LINE + 1 for line in lines), _MOST_LINES)
             box.tooltip = f"The {part.label} of {where}"
         self._part, self.remark.value = part, str(faint(part.locked)) if part.locked else ""
 
@@ -56,7 +57,7 @@ class _Row(widgets.HBox):
         self._edit = edit
         self.fields: list[_Field] = []
         self.label = widgets.HTML().add_class("cl-label")
-        self._more = widgets.HTML()
+        self._more, self.left = widgets.HTML(), widgets.HTML()
         self._parts = widgets.VBox().add_class("cl-parts")
         super().__init__([self.label, self._parts, widgets.HBox(controls).add_class("cl-actions")])
         self.add_class("cl-message")
@@ -70,7 +71,7 @@ class _Row(widgets.HBox):
         self._more.value = (
             str(faint(f"… and {rest:,} more parts, all counted.")) if rest > 0 else ""
         )
-        self._parts.children = [*self.fields[: len(shown)], self._more]
+        self._parts.children = [*self.fields[: len(shown)], self._more, self.left]
 
 
 class OutsideRow(_Row):
@@ -121,7 +122,9 @@ class MessageRow(_Row):
     def focus_text(self) -> None:
         self.fields[0].text.focus()
 
-    def show(self, message: Message, size: int, fate: str) -> None:
+    def show(self, message: Message, size: int, fate: str, left: str) -> None:
+        """`left` is the text that is sent, if the message was clipped."""
+        self.left.value = str(clipped_drawing(left)) if left else ""
         self.label.value = str(row_label(f"{self.at} {kind_of(message)}", size, fate))
         is_gone = fate in ("dropped", "summarised")
         (self.add_class if is_gone else self.remove_class)("cl-gone")
