@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from contextlab.views.bpe import MergeStepper
 from contextlab.views.byte_inspector import ByteInspector
+from contextlab.views.plots import drawable
 from contextlab.views.tokens import TokenExplorer
 
 
@@ -48,3 +49,14 @@ def test_marks_that_a_tokenizer_adds_are_drawn_as_its_own_and_explained():
     assert "byte for byte" in inspector.drawing.value
     assert "byte for byte" in TokenExplorer("unbelievably", ["mbert"]).drawing.value
     assert "byte for byte" not in TokenExplorer("unbelievably").drawing.value
+
+
+def test_no_chip_is_blank_and_a_shared_one_is_explained():
+    drawn = TokenExplorer("👩\u200d💻").drawing.value
+    assert "U+200D" in drawn and "A dashed box" in drawn
+    assert "A dashed box" not in TokenExplorer("plain").drawing.value
+
+
+def test_a_plots_label_holds_only_what_its_font_can_draw():
+    assert drawable("Grüß\nпривет 我的订单 🫠") == "Grüß привет (cjk) (symbol)"
+    assert drawable("x" * 35) == "x" * 33 + "…"

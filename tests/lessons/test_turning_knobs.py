@@ -1,5 +1,7 @@
 """Run All reaches the end of these lessons, whatever a learner has changed in them."""
 
+import re
+
 from knobs import DIFFERS, LEFT_OUT, NO_RECORDING, turn
 
 
@@ -17,7 +19,7 @@ def test_start_here():
 
 def test_tokens():
     changes = {
-        "[*reported]": '[*reported, "Guten Tag", ""]',
+        "= [*reported]": '= [*reported, "Guten Tag", "", "我的订单 🫠"]',
         "Where is my order 1042?": "Wo bleibt mein Paket?",
         '"total": 149.90': '"total": 1',
         "Compiling": "<|endoftext|>",
@@ -27,7 +29,8 @@ def test_tokens():
     assert NO_RECORDING in run.shown_by("def tokens_read")
     assert LEFT_OUT in run.shown_by("wrapping = ")
     assert "Guten Tag" in run.shown_by('for name in ["o200k", "cl100k"')
-    assert "<Figure" in run.shown_by("axes.axvline")
+    assert run.shown_by("axes.axvline").startswith("<Figure")  # and no font's warnings
+    assert re.search(r"refund +6 +1 +1\n", run.shown_by("measured = "))
     assert "o200k" in run.shown_by("rates = ") and DIFFERS in run.shown_by("log_line = ")
 
 

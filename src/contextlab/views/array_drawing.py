@@ -82,7 +82,9 @@ def outcome_drawing(
 
     def drawn(caption: str, held: Request, sized: Sizes, origins: Sequence[int | None]) -> Markup:
         segments = _segments(held, sized, origins, scale, by_kind)
-        captioned = tag("div", caption, cls="cl-caption")
+        captioned = tag(
+            "div", caption, " (by kind of message)" if by_kind else None, cls="cl-caption"
+        )
         return captioned + bar(segments, mark, f"budget {budget:,}", scale)
 
     zoomed = "" if mark else f", which fills {total / budget:.1%} of the budget"

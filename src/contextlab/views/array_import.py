@@ -17,8 +17,8 @@ from contextlab.views.transfer import Upload
 MAX_MESSAGES = 20_000
 _REMEDY = "Use contextlab inspect, or split it. Of a ChatGPT export, conversations.json is enough."
 _HINT = (
-    "JSON or JSONL: a request or its messages for OpenAI, Anthropic or Ollama, ShareGPT, "
-    "or a ChatGPT export"
+    "JSON or JSONL: a request or its messages for OpenAI, Anthropic, Gemini or Ollama, ShareGPT, "
+    "or a ChatGPT export. From Python, paste what print(json.dumps(request)) shows."
 )
 
 
@@ -64,7 +64,8 @@ class Importer(widgets.VBox):
         except ContextlabError as error:
             self._refuse(error)
         else:
-            self.status.value = str(note("good", f"Loaded {many:,} messages."))
+            noun = "message" if many == 1 else "messages"
+            self.status.value = str(note("good", f"Loaded {many:,} {noun}."))
 
     def _refuse(self, error: ContextlabError) -> None:
         self.status.value = str(note("bad", prose(well_formed(str(error)))))

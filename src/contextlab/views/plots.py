@@ -1,7 +1,9 @@
 """The course's one plot style, and a text form for figures that follows their data."""
 
 import hashlib
+import unicodedata
 from collections.abc import Iterator
+from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 from contextlab.provenance import Source
@@ -33,6 +35,23 @@ def show() -> None:
     import matplotlib.pyplot as plt
 
     plt.show()
+
+
+def drawable(text: str, width: int = 34) -> str:
+    """A learner's text as a label: short, with a name for each run that the font cannot draw."""
+    from matplotlib.font_manager import findfont, get_font
+
+    known = get_font(findfont("DejaVu Sans")).get_charmap()
+
+    def lacking(character: str) -> str:
+        if ord(character) in known:
+            return ""
+        is_letter = unicodedata.category(character)[0] in "LM"
+        return unicodedata.name(character, "letter").split()[0].lower() if is_letter else "symbol"
+
+    runs = groupby(" ".join(text.split()), lacking)
+    label = "".join(f"({name})" if name else "".join(run) for name, run in runs)
+    return label if len(label) <= width else f"{label[: width - 1]}…"
 
 
 def _style() -> dict[Any, Any]:

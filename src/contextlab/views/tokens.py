@@ -36,7 +36,9 @@ def chips(tokens: Iterable[Token], ids: bool = False) -> Markup:
             notes.append(numbers)
         small = f"<small>{'; '.join(notes)}</small>" if notes else ""
         style = ' class="cl-split"' if split else ""
-        drawn.append(f'<span{style} title="{numbers}">{escape(visible(text))}{small}</span>')
+        is_unseen = len(text) == 1 and unicodedata.category(text) == "Cf"  # such as a joiner
+        shown = f"U+{ord(text):04X}" if is_unseen else visible(text)
+        drawn.append(f'<span{style} title="{numbers}">{escape(shown)}{small}</span>')
         drawn.append("\n" if text.endswith("\n") else "\u200b")  # where a line may break
     return tag("div", Markup("".join(drawn)), cls="cl-tokens cl-mono")
 
@@ -141,7 +143,14 @@ class TokenExplorer(TextView):
             if pages > 1
             else ""
         )
-        legend = faint(shown, f"Split by {tokenizer.name}. · is a space and ↵ a new line.")
+        is_split = any(len(group) > 1 for _, group in whole_characters(tokens[start:end]))
+        legend = faint(
+            shown,
+            f"Split by {tokenizer.name}. · is a space and ↵ a new line.",
+            " A dashed box is several tokens that share a character, with the bytes of each."
+            if is_split
+            else None,
+        )
         caveat = "" if spells(tokens, text) else respelling(tokenizer)
         return stats(figures) + chips(tokens[start:end], self.ids.value) + legend + caveat
 
