@@ -94,6 +94,7 @@ def test_the_cookbook_table_is_what_the_lessons_shortcut_gives(shared_data):
 def test_the_bar_tells_a_long_reply_from_a_long_request():
     view = BudgetBar("Why?")
     assert "It fits" in view.drawing.value
+    assert '<th class="cl-number">of the window' in view.drawing.value
     view.files.value, view.logs.value = 13, 2
     assert "its reply does not" in view.drawing.value
     view.files.value = 14

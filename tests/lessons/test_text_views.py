@@ -60,3 +60,8 @@ def test_no_chip_is_blank_and_a_shared_one_is_explained():
 def test_a_plots_label_holds_only_what_its_font_can_draw():
     assert drawable("Grüß\nпривет 我的订单 🫠") == "Grüß привет (cjk) (symbol)"
     assert drawable("x" * 35) == "x" * 33 + "…"
+
+
+def test_one_of_a_thing_is_singular():
+    said = BeautifulSoup(TokenExplorer("a").drawing.value, "html.parser").select(".cl-stats > span")
+    assert [span.text for span in said][:3] == ["1 token", "1 character", "1 word"]

@@ -1,5 +1,6 @@
 """Small pieces of HTML. Everything passed in is escaped unless it is already Markup."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from numbers import Number
@@ -15,6 +16,7 @@ PALETTE = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#8
 BLUE, ORANGE, GREEN, RED, PURPLE, SKY, GREY = PALETTE
 
 Tone = Literal["good", "bad", "warn", "info"]
+_PLURAL = re.compile(r"^(token|character|word|byte)s\b")
 _SIGNS = {"good": "✓ ", "bad": "✗ ", "warn": "! ", "info": ""}
 
 
@@ -66,14 +68,23 @@ def figure(value: object) -> object:
 
 def stats(figures: Mapping[str, object]) -> Markup:
     """Headline figures, each followed by its label."""
-    shown = (tag("span", tag("b", figure(value)), " ", label) for label, value in figures.items())
+    shown = (
+        tag(
+            "span", tag("b", figure(value)), " ", _PLURAL.sub(r"\1", label) if value == 1 else label
+        )
+        for label, value in figures.items()
+    )
     return tag("div", *shown, cls="cl-stats")
+
+
+def _is_figure(cell: object) -> bool:
+    return isinstance(cell, Number) or bool(re.fullmatch(r"[\d,.]+%", str(cell)))
 
 
 def table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> Markup:
     """A table whose columns of numbers are set to the right."""
     rows = list(rows)
-    numeric = [any(isinstance(row[i], Number) for row in rows) for i in range(len(header))]
+    numeric = [any(_is_figure(row[i]) for row in rows) for i in range(len(header))]
 
     def line(name: str, cells: Sequence[object]) -> Markup:
         aligned = zip(cells, numeric, strict=True)
