@@ -74,6 +74,7 @@ def edit_in_a_narrow_window(array):
     array.page.set_viewport_size({"width": 900, "height": 900})
     array.page.evaluate("jupyterapp.shell.expandLeft()")
     array.press("Add below", array.rows.nth(1))
+    expect(array.rows.nth(2).locator("textarea")).to_have_count(1)
     expect(array.rows.nth(2).locator("textarea")).to_be_focused()
     array.page.keyboard.type("Answer in French")
     array.says("1,157 tokens in the request")
