@@ -9,6 +9,8 @@ import json
 from pathlib import Path
 from typing import NamedTuple
 
+from collect import collected
+
 from contextlab.context.hosted import profiles
 from contextlab.context.model_names import parse
 
@@ -24,6 +26,7 @@ class Sample(NamedTuple):
     category: str
     request: dict
     tokens: int
+    is_collected: bool
 
     @property
     def lot(self):
@@ -32,7 +35,7 @@ class Sample(NamedTuple):
 
     @property
     def is_held_out(self):
-        return self.lot % 3 == 0
+        return self.is_collected and self.lot % 3 == 0
 
     @property
     def family(self):
@@ -58,6 +61,7 @@ def _lines(path):
 
 
 def samples(folder):
+    """Those of the folder, which are all fitted to, and those collected from packages."""
     return [
         Sample(
             f"{row['repo']}/{row['path']}",
@@ -66,8 +70,10 @@ def samples(folder):
             row["category"],
             row["request"],
             row["input_tokens"],
+            is_collected=place is not folder,
         )
-        for row in _lines(Path(folder, "provider_counts.jsonl.gz"))
+        for place in (folder, collected())
+        for row in _lines(Path(place, "provider_counts.jsonl.gz"))
     ]
 
 

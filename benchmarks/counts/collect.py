@@ -1,0 +1,165 @@
+"""Collect real requests, with their providers' counts, from open-source packages' test cassettes.
+
+    python benchmarks/counts/collect.py
+
+The packages are downloaded and read, and none is built or run. The requests are third parties', so
+they are saved in the user's cache and not in the course.
+"""
+
+import gzip
+import hashlib
+import io
+import json
+import re
+import tarfile
+import zlib
+from urllib.parse import urlsplit
+
+import yaml
+from platformdirs import user_cache_path
+from unearth import PackageFinder
+
+from contextlab.files import write_atomically
+
+MIT = (
+    "chatlas==0.23.0",
+    "crewai==1.15.56",
+    "langchain-anthropic==1.9.3",
+    "langchain-openai==1.8.11",
+    "langsmith==0.18.5",
+    "logfire-sdk==6.3.0",
+    "magentic==0.41.1",
+    "mirascope==2.8.2",
+)
+APACHE = (
+    "fhaviary==0.37.0",
+    "fhlmi==1.10.0",
+    "ldp==1.0.7",
+    "openinference-instrumentation-google-genai==1.4.14",
+    "opentelemetry-instrumentation-anthropic==0.62.4",
+    "opentelemetry-instrumentation-google-genai==1.3b0",
+    "opentelemetry-instrumentation-google-generativeai==0.62.4",
+    "opentelemetry-instrumentation-langchain==0.62.4",
+    "opentelemetry-instrumentation-llamaindex==0.62.4",
+    "opentelemetry-instrumentation-openai==0.62.4",
+    "opentelemetry-instrumentation-openai-agents==0.62.4",
+    "opentelemetry-instrumentation-openai-v2==2.4b0",
+    "paper-qa==2026.8.12",
+)
+# These two blank the address in their cassettes.
+_BLANKED = {
+    "langchain-anthropic": "https://api.anthropic.com/v1/messages",
+    "langchain-openai": "https://api.openai.com/v1/responses",
+}
+_GENERATES = re.compile(r"/(chat/completions|responses|messages)$|[gG]enerateContent$")
+# One test is often recorded in several files, which must not be split between fitting and scoring.
+_VARIANT = re.compile(r"(?i)a?sync(hronous)?|stream(ing|ed)?|legacy|with_events.*|[\W_]")
+
+_KINDS = {
+    "server state": r'"(previous_response_id|conversation|cachedContent)": [^n]|"item_reference"',
+    "pdf/media": r'"type": "(document|file|input_file|input_audio)"|"(application/pdf|audio/|video/)',
+    "image": r'"type": "(image|image_url|input_image)"|"image/|"file_?[dD]ata"',
+}
+_SCHEMA = r'"type": "json_schema"|"response_?(?i:json)?_?[sS]chema"'
+
+
+def exchanges(name, data):
+    """Each request of a cassette with its response, in either of two layouts."""
+    try:
+        held = yaml.load(gzip.decompress(data) if name.endswith(".gz") else data, yaml.CSafeLoader)
+    except yaml.YAMLError:
+        return []
+    if not isinstance(held, dict):
+        return []
+    if "responses" in held:
+        return zip(held["requests"], held["responses"], strict=True)
+    listed = held.get("interactions")
+    return [(x["request"], x["response"]) for x in listed] if isinstance(listed, list) else []
+
+
+def events(response):
+    """The JSON of a reply, or of each event of a streamed one."""
+    body = response.get("content") or response.get("body", {}).get("string") or ""
+    if isinstance(body, bytes):
+        body = (gzip.decompress(body) if body.startswith(b"\x1f\x8b") else body).decode()
+    found = [json.loads(line) for line in re.findall(r"(?m)^data: *(\{.*)", body) or [body]]
+    return found[0] if isinstance(found[0], list) else found
+
+
+def input_tokens(response):
+    """The last count in a reply, with cached tokens included."""
+    tokens = 0
+    for event in events(response):
+        held = event.get("response") or event.get("message") or event
+        usage = held.get("usage") or held.get("usageMetadata") or {}
+        apart = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+        whole = usage.get("prompt_tokens") or usage.get("promptTokenCount")
+        tokens = whole or sum(usage.get(key) or 0 for key in apart) or tokens
+    return tokens
+
+
+def is_as_sent(request):
+    """A body that was edited after its recording no longer has its recorded length."""
+    headers = {key.lower(): values[0] for key, values in request["headers"].items() if values}
+    length, body = str(headers.get("content-length", "")), request["body"]
+    return not length.isdigit() or int(length) == len(body.encode() if type(body) is str else body)
+
+
+def category(body):
+    """From the request alone, and by no code that is being judged."""
+    written, tools = json.dumps(body), body.get("tools") or []
+    functions = ("function", "input_schema", "parameters", "functionDeclarations")
+    if body.get("mcp_servers") or any(not tool.keys() & functions for tool in tools):
+        return "server tool"
+    kinds = _KINDS | {"output schema": _SCHEMA}
+    found = next((kind for kind, marks in kinds.items() if re.search(marks, written)), None)
+    return found or ("tools" if tools or body.get("functions") else "text")
+
+
+def rows(package, archive):
+    for member in sorted(archive, key=lambda member: member.name):
+        if not (member.isfile() and member.name.endswith((".yaml", ".yaml.gz"))):
+            continue
+        for request, response in exchanges(member.name, archive.extractfile(member).read()):
+            is_blank = "REDACTED" in request["uri"][:12]
+            address = urlsplit(_BLANKED.get(package, "") if is_blank else request["uri"])
+            if not (_GENERATES.search(address.path) and request["body"] and is_as_sent(request)):
+                continue
+            try:
+                body, tokens = json.loads(request["body"]), input_tokens(response)
+            except (ValueError, AttributeError, zlib.error):
+                continue
+            if tokens:
+                yield {
+                    "repo": package,
+                    "path": _VARIANT.sub("", member.name.partition("/")[2].partition(".ya")[0]),
+                    "provider": address.hostname,
+                    "model": body.get("model") or re.split("[/:]", address.path)[-2],
+                    "category": category(body),
+                    "request": body,
+                    "input_tokens": tokens,
+                }
+
+
+def collected():
+    """The folder of the requests, which is made if it is not there yet."""
+    with open(__file__, "rb") as recipe:
+        version = hashlib.file_digest(recipe, "sha256").hexdigest()[:12]
+    folder = user_cache_path("contextlab", appauthor=False) / "cassettes" / version
+    if (file := folder / "provider_counts.jsonl.gz").exists():
+        return folder
+    finder, distinct = PackageFinder(no_binary=[":all:"]), {}
+    for pinned in MIT + APACHE:
+        link = finder.find_best_match(pinned).best.link
+        data = finder.session.get(link.normalized).raise_for_status().content
+        with tarfile.open(fileobj=io.BytesIO(gzip.decompress(data))) as archive:
+            for row in rows(pinned.partition("==")[0], archive):
+                sent = {key: held for key, held in row["request"].items() if "stream" not in key}
+                distinct.setdefault((row["model"], json.dumps(sent, sort_keys=True)), row)
+    lines = "".join(json.dumps(row) + "\n" for row in distinct.values())
+    write_atomically(file, gzip.compress(lines.encode(), 1))
+    return folder
+
+
+if __name__ == "__main__":
+    print(collected())
