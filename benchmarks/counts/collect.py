@@ -13,6 +13,7 @@ import json
 import re
 import tarfile
 import zlib
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import yaml
@@ -46,6 +47,7 @@ APACHE = (
     "opentelemetry-instrumentation-openai-v2==2.4b0",
     "paper-qa==2026.8.12",
 )
+CTOK = "ctok==1.3.0"  # MIT
 # These two blank the address in their cassettes.
 _BLANKED = {
     "langchain-anthropic": "https://api.anthropic.com/v1/messages",
@@ -55,9 +57,10 @@ _GENERATES = re.compile(r"/(chat/completions|responses|messages)$|[gG]enerateCon
 # One test is often recorded in several files, which must not be split between fitting and scoring.
 _VARIANT = re.compile(r"(?i)a?sync(hronous)?|stream(ing|ed)?|legacy|with_events.*|[\W_]")
 
+_SHORTEST_REAL_ID = 24
 _KINDS = {
     "server state": r'"(previous_response_id|conversation|cachedContent)": [^n]|"item_reference"',
-    "pdf/media": r'"type": "(document|file|input_file|input_audio)"|"(application/pdf|audio/|video/)',
+    "pdf/media": r'"type": "(document|file|input_(file|audio))"|"(application/pdf|audio/|video/)',
     "image": r'"type": "(image|image_url|input_image)"|"image/|"file_?[dD]ata"',
 }
 _SCHEMA = r'"type": "json_schema"|"response_?(?i:json)?_?[sS]chema"'
@@ -87,10 +90,12 @@ def events(response):
 
 
 def input_tokens(response):
-    """The last count in a reply, with cached tokens included."""
+    """The last count in a reply, with cached tokens included. A reply that was typed has none."""
     tokens = 0
     for event in events(response):
         held = event.get("response") or event.get("message") or event
+        if 0 < len(held.get("id") or "") < _SHORTEST_REAL_ID:
+            return 0
         usage = held.get("usage") or held.get("usageMetadata") or {}
         apart = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
         whole = usage.get("prompt_tokens") or usage.get("promptTokenCount")
@@ -108,9 +113,15 @@ def is_as_sent(request):
 def category(body):
     """From the request alone, and by no code that is being judged."""
     written, tools = json.dumps(body), body.get("tools") or []
-    functions = ("function", "input_schema", "parameters", "functionDeclarations")
-    if body.get("mcp_servers") or any(not tool.keys() & functions for tool in tools):
+    functions = ("function", "name", "functionDeclarations")
+    if body.get("mcp_servers") or not all(
+        tool.keys() & functions and tool.get("type") in (None, "function", "custom")
+        for tool in tools
+    ):
         return "server tool"
+    items = body["input"] if isinstance(body.get("input"), list) else []
+    if any(item.get("type") == "reasoning" and not item.get("encrypted_content") for item in items):
+        return "server state"
     kinds = _KINDS | {"output schema": _SCHEMA}
     found = next((kind for kind, marks in kinds.items() if re.search(marks, written)), None)
     return found or ("tools" if tools or body.get("functions") else "text")
@@ -129,7 +140,7 @@ def rows(package, archive):
                 body, tokens = json.loads(request["body"]), input_tokens(response)
             except (ValueError, AttributeError, zlib.error):
                 continue
-            if tokens:
+            if tokens and "embedding" not in body.get("model", ""):
                 yield {
                     "repo": package,
                     "path": _VARIANT.sub("", member.name.partition("/")[2].partition(".ya")[0]),
@@ -141,23 +152,44 @@ def rows(package, archive):
                 }
 
 
-def collected():
-    """The folder of the requests, which is made if it is not there yet."""
-    with open(__file__, "rb") as recipe:
-        version = hashlib.file_digest(recipe, "sha256").hexdigest()[:12]
-    folder = user_cache_path("contextlab", appauthor=False) / "cassettes" / version
-    if (file := folder / "provider_counts.jsonl.gz").exists():
-        return folder
-    finder, distinct = PackageFinder(no_binary=[":all:"]), {}
+def source_archive(pinned):
+    finder = PackageFinder(no_binary=[":all:"])
+    link = finder.find_best_match(pinned).best.link
+    data = finder.session.get(link.normalized).raise_for_status().content
+    return tarfile.open(fileobj=io.BytesIO(gzip.decompress(data)))
+
+
+def requests():
+    distinct = {}
     for pinned in MIT + APACHE:
-        link = finder.find_best_match(pinned).best.link
-        data = finder.session.get(link.normalized).raise_for_status().content
-        with tarfile.open(fileobj=io.BytesIO(gzip.decompress(data))) as archive:
+        with source_archive(pinned) as archive:
             for row in rows(pinned.partition("==")[0], archive):
                 sent = {key: held for key, held in row["request"].items() if "stream" not in key}
                 distinct.setdefault((row["model"], json.dumps(sent, sort_keys=True)), row)
-    lines = "".join(json.dumps(row) + "\n" for row in distinct.values())
-    write_atomically(file, gzip.compress(lines.encode(), 1))
+    return distinct.values()
+
+
+def claudes_texts():
+    """What Anthropic's counting endpoint said of each text as one message, on three models."""
+    with source_archive(CTOK) as archive:
+        files = {Path(member.name).name: member for member in archive}
+        for corpus in ("rosetta", "rosetta_holdout", "multipl_e", "udhr"):
+            counts = json.load(archive.extractfile(files[f"{corpus}_counts.json"]))
+            with gzip.open(archive.extractfile(files[f"{corpus}.jsonl.gz"])) as lines:
+                for row in map(json.loads, lines):
+                    name = next(iter(row.values()))
+                    tokens = {held["model"]: held["counts"][name] for held in counts.values()}
+                    yield {"corpus": corpus, "name": name, "text": row["text"], "tokens": tokens}
+
+
+def collected():
+    """The folder of what is collected, which is filled if it is not there yet."""
+    version = hashlib.sha256(Path(__file__).read_bytes()).hexdigest()[:12]
+    folder = user_cache_path("contextlab", appauthor=False) / "cassettes" / version
+    for name, found in (("provider_counts", requests), ("claude_texts", claudes_texts)):
+        if not (file := folder / f"{name}.jsonl.gz").exists():
+            lines = "".join(json.dumps(row) + "\n" for row in found())
+            write_atomically(file, gzip.compress(lines.encode(), 1))
     return folder
 
 

@@ -16,37 +16,34 @@ from itertools import pairwise
 from statistics import median
 
 import numpy as np
+from programme import least_overshoot
 from samples import FITTED_RUN, PLAIN, runs, samples
 from scipy import sparse
-from scipy.optimize import linprog
 
 from contextlab.context.count import count
 from contextlab.context.hosted import profiles
-from contextlab.context.hosted.meter import HostedMeter, text_counter, without_version
+from contextlab.context.hosted.meter import HostedMeter, without_version
 from contextlab.context.load.bodies import Conversation, from_request
 from contextlab.context.model_names import parse
 from contextlab.context.tools import unpacked
-from contextlab.files import DATA, write_atomically
-from contextlab.tokens import openai, stand_in
+from contextlab.files import write_atomically
+from contextlab.tokens import stand_in
 
-RATES = (*stand_in.WEIGHTS, "sealed")
-SHORTFALL = 60  # the cost of being low, against that of being as much too high
+RATES = ("sealed",)
+NOT_PLAIN = ("document", "page", "item_page", "managed")
+SHORTFALL = 20  # the cost of being low, against that of being as much too high
 RUN_SHORTFALL = 5  # A log leaves out some of what was sent, so a stretch may well look low.
+USUAL_SHORTFALL = 2
+ODD = 0.85  # A request is odd if the usual constants give less than this share of its count.
 STEP = 1000
 CALLS_TOGETHER = 8
 
 
-@cache
-def features(text, encoding):
-    return stand_in.features(text, openai.shipped(encoding))
+stand_in.tokens = cache(stand_in.tokens)  # Each text is counted once for each constant.
 
 
 def counted(request, profile):
-    def text(held):
-        return stand_in.weighed(features(held, profile.encoding), profile.tokens)
-
-    meter = HostedMeter("", profile, text_counter(profile) if profile.encoding == "any" else text)
-    meter = meter.for_request([], request.settings)
+    meter = HostedMeter("", profile).for_request([], request.settings)
     return count(request.messages, meter, request.tools, request.system)
 
 
@@ -61,22 +58,6 @@ def fitted_as(family):
     return next(name for name in lineage(family) if "fit" in profiles.stated()[name])
 
 
-def solve(names, columns, base, wanted, least, shortfall):
-    """The constants, none below `least`, that overshoot `wanted` least in proportion."""
-    columns, base, wanted = (np.array(held, float) for held in (columns, base, wanted))
-    rows, found = len(wanted), np.array(least, float)
-    for _ in range(3):
-        # What is far too high whatever the constants are must not drag them down.
-        weights = 1 / np.maximum(wanted, (base + columns @ found) ** 2 / wanted)
-        costs = np.concatenate([weights @ columns + 1e-6, np.array(shortfall) / wanted])
-        limits = sparse.hstack([sparse.csr_array(-columns), -sparse.eye_array(rows)])
-        bounds = [(value, None) for value in least] + [(0, None)] * rows
-        whole = [name not in RATES for name in names] + [False] * rows
-        found = linprog(costs, limits, base - wanted, bounds=bounds, integrality=whole).x
-        found = found[: len(least)]
-    return found
-
-
 def rounded(names, values):
     return {
         name: round(float(value), 3) if name in RATES else int(np.ceil(value - 0.01))
@@ -84,20 +65,14 @@ def rounded(names, values):
     }
 
 
-def fit_to_gemma():
-    """The corpus was counted by an Ollama that splits runs of spaces, so those are left out."""
-    with (DATA / "estimates" / "fit.jsonl").open(encoding="utf-8") as lines:
-        rows = [row for row in map(json.loads, lines) if "  " not in row["text"] and row["gemma"]]
-    columns = [features(row["text"], "o200k_base") for row in rows]
-    least = [1.0] + [0.0] * (len(stand_in.WEIGHTS) - 1)
-    found = solve(
-        stand_in.WEIGHTS, columns, [0] * len(rows), [row["gemma"] for row in rows], least, 20
-    )
-    return rounded(stand_in.WEIGHTS, found)
+def with_margin(tokens, request, profile):
+    """Plain text needs none where the tokenizer is the real one."""
+    if request.tools or request.settings.schema:
+        return round(tokens * (1 + profile.margin)) + profile.spare
+    return tokens if profile.wording == "typescript" else round(tokens * (1 + profile.margin))
 
 
-def fit_family(family, cases, fits):
-    names = profiles.stated()[family]["fit"]
+def fit_family(family, names, cases, fits):
     own = profiles.profile(family, fits)
     # A constant that no case bears on stays as inherited. Any other starts from what is stated.
     floor = profiles.profile(family, {}).tokens
@@ -113,17 +88,14 @@ def fit_family(family, cases, fits):
         base.append(none + np.dot(columns[-1], more))
     borne = np.array(columns).any(axis=0)
     least = [floor[n] if used else own.tokens[n] for n, used in zip(names, borne, strict=True)]
-    # Where the text and the template are known, there is nothing to leave a margin for.
-    is_known = own.wording == "typescript"
-    wanted = [
-        int(
-            tokens
-            * (1 + own.margin * (not is_known or bool(request.tools or request.settings.schema)))
-        )
-        for _, request, tokens in cases
-    ]
+    wanted = np.array([with_margin(tokens, request, own) for _, request, tokens in cases])
     shortfall = [SHORTFALL if request.model else RUN_SHORTFALL for _, request, _ in cases]
-    return rounded(names, solve(names, columns, base, wanted, least, shortfall))
+    whole = [name not in RATES for name in names]
+    columns, base = sparse.csr_array(columns), np.array(base)
+    # A provider has its odd days, and one of them must not raise a constant for every request.
+    usual = base + columns @ least_overshoot(columns, base, wanted, least, USUAL_SHORTFALL)
+    shortfall = np.where((usual + 5 < wanted * ODD) & bool(own.maker), 0, shortfall)
+    return rounded(names, least_overshoot(columns, base, wanted, least, shortfall, whole=whole))
 
 
 def on_server(held, fits):
@@ -164,18 +136,20 @@ def fit(fitting, grown):
     for family in sorted(stated, key=lambda name: len(list(lineage(name)))):
         if not stated[family].get("fit"):
             continue
-        if stated[family].get("fit_to_gemma"):
-            fits[family] = {"tokens": fit_to_gemma()}
         held = [pair for pair in usable if fitted_as(pair[0].family) == family]
-        cases = [
-            (sample.family, request, sample.tokens)
-            for sample, request in held
-            if not counted(request, profiles.profile(sample.family, fits)).unseen
-        ]
-        cases += [case for case in grown if fitted_as(case[0]) == family]
-        if cases:
-            earlier = fits.get(family, {}).get("tokens", {})
-            fits[family] = {"tokens": earlier | fit_family(family, cases, fits)}
+        # Plain requests come first, so that a miss on an image is not blamed on the framing.
+        for is_plain in (True, False):
+            names = [name for name in stated[family]["fit"] if (name not in NOT_PLAIN) == is_plain]
+            cases = [
+                (sample.family, request, sample.tokens)
+                for sample, request in held
+                if (sample.category in PLAIN) == is_plain
+                and not counted(request, profiles.profile(sample.family, fits)).unseen
+            ]
+            cases += [case for case in grown if is_plain and fitted_as(case[0]) == family]
+            if names and cases:
+                found = fit_family(family, names, cases, fits)
+                fits[family] = {"tokens": fits.get(family, {}).get("tokens", {}) | found}
     for family, own in stated.items():
         if own.get("maker"):
             held = [pair for pair in usable if pair[0].maker == own["maker"]]

@@ -31,7 +31,7 @@ class Sample(NamedTuple):
     @property
     def lot(self):
         """The same for all requests from one file, since those are much alike."""
-        return hashlib.sha256(self.source.encode()).digest()[0]
+        return _lot(self.source)
 
     @property
     def is_held_out(self):
@@ -48,6 +48,18 @@ class Sample(NamedTuple):
         return maker if maker and self.host.endswith(_OWN_HOSTS) else "Others"
 
 
+class Text(NamedTuple):
+    corpus: str
+    name: str
+    text: str
+    tokens: dict  # by model, with the framing of one message
+
+    @property
+    def is_held_out(self):
+        is_split = self.corpus == "udhr"
+        return _lot(self.name) % 3 == 0 if is_split else self.corpus != "rosetta"
+
+
 class Run(NamedTuple):
     name: str
     model: str
@@ -55,13 +67,16 @@ class Run(NamedTuple):
     tokens: dict  # the provider's count of all before each of these positions
 
 
+def _lot(name):
+    return hashlib.sha256(name.encode()).digest()[0]
+
+
 def _lines(path):
     with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8") as lines:
         return [json.loads(line) for line in lines]
 
 
-def samples(folder):
-    """Those of the folder, which are all fitted to, and those collected from packages."""
+def _samples(folder, is_collected):
     return [
         Sample(
             f"{row['repo']}/{row['path']}",
@@ -70,11 +85,23 @@ def samples(folder):
             row["category"],
             row["request"],
             row["input_tokens"],
-            is_collected=place is not folder,
+            is_collected,
         )
-        for place in (folder, collected())
-        for row in _lines(Path(place, "provider_counts.jsonl.gz"))
+        for row in _lines(Path(folder, "provider_counts.jsonl.gz"))
     ]
+
+
+def collected_samples():
+    return _samples(collected(), is_collected=True)
+
+
+def samples(folder):
+    """Those of the folder, which are all fitted to, and those collected from packages."""
+    return _samples(folder, is_collected=False) + collected_samples()
+
+
+def claudes_texts():
+    return [Text(**row) for row in _lines(collected() / "claude_texts.jsonl.gz")]
 
 
 def runs(folder):

@@ -11,7 +11,7 @@ import sys
 from datetime import date
 from statistics import median
 
-from samples import FITTED_RUN, PLAIN, runs, samples
+from samples import FITTED_RUN, PLAIN, claudes_texts, runs, samples
 
 import contextlab as cl
 from contextlab import names
@@ -23,6 +23,8 @@ from contextlab.files import DATA, write_atomically
 
 MAKERS = ("OpenAI", "Claude", "Gemini")
 COUNTERS = ("contextlab", "LiteLLM", "LangChain")
+CLAUDES = ("claude-opus-4-5", "claude-opus-4-7")
+CORPORA = {"rosetta_holdout": "Code", "multipl_e": "Code", "udhr": "Languages"}
 
 
 def ours(sample):
@@ -100,6 +102,17 @@ def growth(run):
     }
 
 
+def claudes_scored():
+    """By what the texts are and the model that counted them."""
+    found = {}
+    for held in claudes_texts():
+        for model in CLAUDES if held.is_held_out else ():
+            counted = cl.count([{"role": "user", "content": held.text}], model)
+            row = {"provider": held.tokens[model], "contextlab": counted.total}
+            found.setdefault((CORPORA[held.corpus], model), []).append(row)
+    return found
+
+
 def summary(rows, counter="contextlab"):
     """How many are too low, the median of count over truth, and the median error either way."""
     ratios = [row[counter] / row["provider"] for row in rows]
@@ -139,6 +152,10 @@ def report(rows, grown):
         },
     }
     table(["", *header], ([label, *cells(held)] for label, held in groups.items() if held))
+    table(
+        ["Texts", "Model", "Number", *header[1:]],
+        ([*label, *cells(held)] for label, held in claudes_scored().items()),
+    )
     table(
         ["Run", "Model", "Calls", "Provider's growth", "Ours", "Ratio"],
         (

@@ -22,7 +22,6 @@ Name = str | os.PathLike[str]
 
 DEFAULT = "gpt-4o"
 
-_ESTIMATES = {"Claude": "claude", "Gemini": "gemma"}
 _BY_ENCODING = {"o200k_base": "gpt-4o", "cl100k_base": "gpt-4"}
 _GEMMA_REPOSITORY = "google/gemma-4-E2B-it"
 _KNOWN_NAMES = (
@@ -60,7 +59,7 @@ def _family(name: str) -> str:
     if "gemma" in name.lower():
         return "gemma"
     if found := _profile(name):
-        return _ESTIMATES.get(found.maker, "any")
+        return {"Claude": found.encoding, "Gemini": "gemma"}.get(found.maker, "any")
     raise UnknownModel(
         f"No estimate is fitted for {name!r}. Name an OpenAI, Gemma, Gemini or Claude model, "
         'or pass model="any" for the highest of them.'

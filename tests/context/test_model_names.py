@@ -22,7 +22,7 @@ def no_download(monkeypatch):
     [
         ("openai:gpt-5", "gpt-5", True, 400_000),
         ("azure/gpt-4o", "gpt-4o", True, 128_000),
-        ("gpt-6-sol", "gpt-5-6", True, 1_050_000),
+        ("gpt-6-sol", "gpt-6", True, 1_050_000),
         ("ft:gpt-4.1-mini-2025-04-14:acme::a1", "gpt-4-1-mini", False, 1_000_000),
         ("ft:gpt-4o-2024-08-06:acme::a1", "gpt-4o", True, 128_000),
         ("us.anthropic.claude-sonnet-4-5-20250929-v1:0", "claude-4-5", True, 200_000),
@@ -61,10 +61,14 @@ def test_a_name_in_a_request_starts_no_download(name):
     assert cl.count({"model": name, "messages": HELLO}).kind == "estimate"
 
 
-def test_claudes_newer_tokenizer_is_dearer():
-    text = [{"role": "user", "content": "Where is my order, and when will it come? " * 50}]
-    older, newer = (cl.count(text, f"claude-opus-4-{n}").total for n in (6, 7))
-    assert 1.3 < newer / older < 1.4
+def test_claudes_newer_tokenizer_is_dearer_by_how_rare_the_words_are():
+    def dearer(text):
+        messages = [{"role": "user", "content": text * 50}]
+        older, newer = (cl.count(messages, f"claude-opus-4-{n}").total for n in (6, 7))
+        return newer / older
+
+    assert 1 < dearer("Where is my order, and when will it come? ") < 1.2
+    assert dearer("The courier promised delivery by Wednesday afternoon. ") > 1.5
 
 
 def test_any_model_is_never_below_a_known_tokenizer():

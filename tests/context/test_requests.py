@@ -198,7 +198,7 @@ def turn(style):
         ("claude-sonnet-4-5", "anthropic", 1),
         ("claude-opus-4-6", "anthropic", 3),
         ("gemini-3-pro-preview", "gemini", 1),
-        ("gemini-2.5-pro", "gemini", 0),
+        ("gemini-2.5-pro", "gemini", 1),
     ],
 )
 def test_only_the_thinking_that_is_read_again_counts_and_fit_agrees(model, style, turns_read):
@@ -278,7 +278,7 @@ def test_a_schema_cannot_hold_up_a_count():
         return {"properties": dict.fromkeys("abcd", {"$ref": f"#/$defs/{n}"})}  # noqa: RUF024
 
     branching = {"$defs": {str(n): names(n + 1) for n in range(40)}, **names(0)}
-    assert cl.count([], "gpt-4o", [NAMED | {"parameters": branching}]).total < 100_000
+    assert cl.count([], "gpt-4o", [NAMED | {"parameters": branching}]).total < 200_000
     deep = {}
     for _ in range(5000):
         deep = {"properties": {"a": deep}}

@@ -18,7 +18,7 @@ from contextlab.tokens.estimate import pairs, weights
 from contextlab.tokens.estimate.accuracy import accuracy
 from contextlab.tokens.estimate.calibrate import CORPUS, calibrate
 from contextlab.tokens.estimate.characters import features
-from contextlab.tokens.estimate.estimator import FAMILIES, FITTED, estimate, shipped
+from contextlab.tokens.estimate.estimator import FAMILIES, FITTED, PUBLIC, estimate, shipped
 from contextlab.tokens.estimate.pairs import Pair
 
 OPENAI = ("o200k_base", "cl100k_base")
@@ -93,10 +93,15 @@ def test_the_corpus_holds_true_counts_and_no_test_text_was_fitted(family):
 def test_the_families_keep_their_order(text):
     found = {family: estimate(text, family) for family in FAMILIES}
     size = len(text.encode("utf-8", "surrogatepass"))
-    assert all(type(n) is int and bool(text) <= n <= size for n in found.values())
-    assert found["any"] == max(found[family] for family in FITTED)
-    assert found["claude"] >= len(text) / 2.5
-    assert found["claude"] >= found["any"]
+    assert all(type(n) is int and bool(text) == bool(n) for n in found.values())
+    assert found["any"] == max(found[family] for family in PUBLIC) <= size
+
+
+def test_each_of_claudes_generations_has_its_own_estimate():
+    text = "Where is my order? It was promised for Tuesday, and nobody has written since. " * 5
+    older, newer = (cl.estimate(text, f"claude-opus-4-{minor}") for minor in (6, 7))
+    assert (older, newer) == (estimate(text, "claude-3"), estimate(text, "claude"))
+    assert newer > 1.2 * older
 
 
 @pytest.mark.parametrize("word", ["word ", "the ", "a "])
@@ -112,7 +117,7 @@ def test_the_quick_sum_is_the_sum(data):
 
 
 @pytest.mark.parametrize("text", UNFITTED_SCRIPTS)
-@pytest.mark.parametrize("family", FITTED)
+@pytest.mark.parametrize("family", PUBLIC)
 def test_a_script_that_was_not_fitted_costs_its_bytes(text, family):
     assert estimate(text * 20, family) == len(text.encode()) * 20
 

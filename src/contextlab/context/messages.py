@@ -37,7 +37,7 @@ _KNOWN_KEYS = frozenset(
     "phase prefix weight timestamp is_error tools reasoning_details".split()
 )
 _ITEMS = ("reasoning", "compaction", "item_reference", "additional_tools", "mcp_list_tools")
-_ITEM_ENDINGS = ("_call", "_output", "_request", "_response", "_trigger")
+_ITEM_ENDINGS = ("_call", "_output", "_request", "_response", "_trigger", "_update")
 # What an item reference stands for, by how its id begins. Any other may be a call.
 _REFERRED: dict[str, Kind] = {"rs": "reasoning", "msg": "assistant"}
 _FOREIGN_BLOCKS = {
@@ -353,8 +353,10 @@ def _file(block: Message) -> Iterator[Piece]:
     for key in ("title", "context", "filename"):
         if label := block.get(key) or held.get(key):
             yield Piece("text", as_text(label))
+    if isinstance(citing := block.get("citations"), dict) and citing.get("enabled"):
+        yield from _unknown(citing, "citations")  # The server adds its own instructions.
     if held.get("type") in ("text", "content"):
-        yield Piece("text", as_text(held.get("data") or held.get("content")))
+        yield Piece("text", as_text(held.get("data") or held.get("content")), block_type)
         return
     data, media_type = _data(held), as_text(held.get("media_type") or held.get("mime_type"))
     if held.get("type") != "url" and data and media_type.startswith("text/"):

@@ -45,6 +45,7 @@ class Framing:
 
     once: int = 16
     message: int = 8
+    reply: int = 0  # more for a message of the assistant's
     name: int = 1
     call: int = 24
     result: int = 16
@@ -114,7 +115,8 @@ class Meter:
     def message(self, message: Message, earlier: bool = False) -> int:
         content = message.get("content")
         if len(message) == 2 and type(content) is str and message.get("role") in _PLAIN_ROLES:
-            return self.framing.message + self.text(content)
+            reply = self.framing.reply if message["role"] == "assistant" else 0
+            return self.framing.message + reply + self.text(content)
         return sum([tokens for _, tokens in self.parts(message, earlier)])
 
     def parts(self, message: Message, earlier: bool = False) -> Iterator[tuple[str, int]]:
@@ -123,6 +125,8 @@ class Meter:
             kind, held = kind_of(side), self.read(side, earlier)
             if not place and (held or kind != "reasoning"):
                 yield "template", self.framing.message
+                if side.get("role") == "assistant":
+                    yield "template", self.framing.reply
             yield from self.priced(side, held, _TEXT_PARTS.get(kind, "history"))
 
     def read(self, message: Message, earlier: bool) -> list[Piece]:
@@ -192,7 +196,7 @@ class Meter:
             yield "the server words the output schema in its own way"
         if "managed" in self.settings.switches:
             yield "the server may compact or clear part of the history"
-        if self.settings.switches - {"managed", "forced", "responses"}:
+        if self.settings.switches - {"managed", "forced", "named", "responses"}:
             yield "the request's settings may add to the prompt"
         for message in messages:
             content = message.get("content")

@@ -50,6 +50,7 @@ class Settings:
     schema: Tool | None = None
     switches: frozenset[str] = frozenset()
     unseen: tuple[str, ...] = ()
+    chosen: str = ""  # the one tool that the model must call
 
 
 def flattened(body: Message) -> Message:
@@ -67,6 +68,7 @@ def settings_of(flat: Message, names_unknown_keys: bool = True) -> Settings:
         _schema(flat),
         frozenset(_switches(flat)),
         tuple(_unseen(flat, names_unknown_keys)),
+        _chosen(flat),
     )
 
 
@@ -112,6 +114,11 @@ def _schema(flat: Message) -> Tool | None:
     return Tool(as_text(held.get("name")), as_text(held.get("description")), held["schema"])
 
 
+def _chosen(flat: Message) -> str:
+    choice = _at(flat, "tool_choice") or _at(flat, "function_call")
+    return as_text((_at(choice, "function") or choice).get("name"))
+
+
 def _switches(flat: Message) -> Iterator[str]:
     if "input" in flat:
         yield "responses"
@@ -121,6 +128,8 @@ def _switches(flat: Message) -> Iterator[str]:
         choice = choice.get("mode") or choice.get("type") or choice.get("name")
     if as_text(choice).lower() not in _FREE_CHOICES:
         yield "forced"
+    if _chosen(flat):
+        yield "named"
     reasoning = _at(flat, "reasoning")
     if _at(flat, "thinking").get("type") in ("enabled", "adaptive") or reasoning.get("enabled"):
         yield "thinking"

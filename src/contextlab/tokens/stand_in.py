@@ -1,34 +1,25 @@
-"""Count for a tokenizer that is not public, with one that is and a few corrections."""
+"""Count for a tokenizer that is not public: split as o200k does, and add up each token's cost.
 
-import string
-from collections.abc import Mapping
+docs/counts.md says how the costs are fitted.
+"""
 
-from contextlab.tokens.base import Tokenizer
+import gzip
+from array import array
+from functools import cache
+from pathlib import Path
 
-# Tokenizers differ most in these: whether digits and line ends stand alone, and how far marks,
-# capitals and long words merge.
-_SORTS = {
-    "digit": string.digits,
-    "newline": "\n\t",
-    "mark": string.punctuation,
-    "capital": string.ascii_uppercase,
-    "letter": string.ascii_lowercase,
-}
-WEIGHTS = ("token", *_SORTS, "beyond_ascii")
+from contextlab.tokens import openai
 
-_CODES = bytes(
-    next((code for code, members in enumerate(_SORTS.values()) if chr(byte) in members), 255)
-    for byte in range(256)
-)
+SPLIT_BY = "o200k_base"
+COSTS = Path(__file__).with_name("costs")
+UNIT = 100  # A cost is two bytes, in hundredths of a token.
 
 
-def features(text: str, tokenizer: Tokenizer) -> tuple[int, ...]:
-    """How many of each of WEIGHTS a text has."""
-    tokens = tokenizer.count(text)
-    codes = text.encode("ascii", "ignore").translate(_CODES)
-    return tokens, *map(codes.count, range(len(_SORTS))), len(text) - len(codes)
+@cache
+def _costs(name: str) -> "array[int]":
+    return array("H", gzip.decompress((COSTS / f"{name}.gz").read_bytes()))
 
 
-def weighed(found: tuple[int, ...], weights: Mapping[str, float]) -> int:
-    """Rounded down, since on a short text the corrections are only a margin."""
-    return int(sum([many * weights[name] for name, many in zip(WEIGHTS, found, strict=True)]))
+def tokens(text: str, name: str) -> float:
+    """`name` is "claude", "claude-3" (which lasted until 4.6) or "gemini"."""
+    return sum(map(_costs(name).__getitem__, openai.shipped(SPLIT_BY).encode(text))) / UNIT

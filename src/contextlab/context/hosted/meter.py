@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
 from math import ceil
 
 from contextlab.context.hosted import images, wording
@@ -25,11 +24,10 @@ def text_counter(found: Profile) -> Callable[[str], int]:
     if found.encoding == "any":
         gemma, cl100k = text_counter(profile("gemini-2-5")), openai.shipped("cl100k_base").count
         return lambda text: max(gemma(text), cl100k(text))
-    tokenizer = openai.shipped(found.encoding)
-    if found.wording == "typescript":  # OpenAI's tokenizers are the real ones.
-        return tokenizer.count
-    features = partial(stand_in.features, tokenizer=tokenizer)
-    return lambda text: stand_in.weighed(features(text), found.tokens)
+    if found.encoding in openai.SHIPPED:
+        return openai.shipped(found.encoding).count
+    name, scale = found.encoding, found.tokens["token"]
+    return lambda text: round(stand_in.tokens(text, name) * scale)
 
 
 def without_version(tool_type: str) -> str:
@@ -37,19 +35,18 @@ def without_version(tool_type: str) -> str:
 
 
 class HostedMeter(Meter):
-    def __init__(
-        self, name: str, found: Profile, count_text: Callable[[str], int] | None = None
-    ) -> None:
+    def __init__(self, name: str, found: Profile) -> None:
         self.profile, self._each = found, found.tokens
-        once, message, tools = (ceil(found.tokens[key]) for key in ("once", "message", "tools"))
         if found.wording != "typescript":
             doubt = f"the text is estimated, with no tokenizer for {name} at hand"
         elif _CHECKED.fullmatch(name.lower().removeprefix("openai/").removeprefix("openai:")):
             doubt = ""
         else:
             doubt = f"the framing of {name} is not published"
-        framing = Framing(once=once, message=message, tools=tools)
-        super().__init__(name, count_text or text_counter(found), framing, doubt)
+        framing = Framing(
+            **{key: self._fixed(key) for key in ("once", "message", "reply", "tools")}
+        )
+        super().__init__(name, text_counter(found), framing, doubt)
 
     def _fixed(self, name: str, times: float = 1) -> int:
         return ceil(self._each[name] * times)
@@ -86,6 +83,8 @@ class HostedMeter(Meter):
                 yield "tools", self._loaded([tool] if tool else []) + self.text(piece.text)
             else:
                 blocks += piece.kind != "name"
+                if piece.kind == "text" and piece.name:
+                    yield "template", self._fixed("document")
                 yield from super().priced(message, [piece], part)
         if blocks > 1:
             yield "template", self._fixed("block", blocks - 1)
@@ -143,30 +142,38 @@ class HostedMeter(Meter):
     def _definition(self, tool: Tool) -> int:
         try:
             text = _WORDINGS[self.profile.wording](tool)
-            nodes = wording.nodes(wording.inlined(tool.parameters))
+            schema = wording.inlined(tool.parameters)
+            held = {
+                "node": wording.nodes(schema),
+                "string": wording.strings(schema),
+                "defined": wording.defined(tool.parameters),
+                "nested": max(wording.objects(schema) - 1, 0),
+            }
         except RecursionError:
             raise BadInput(f"The schema of {tool.name!r:.60} is nested too deeply.") from None
-        rated = self._fixed("node", nodes) + self._fixed(
-            "defined", wording.defined(tool.parameters)
-        )
-        return self._fixed("tool") + self.text(text) + rated
+        return self._fixed("tool") + self.text(text) + sum(map(self._fixed, held, held.values()))
 
     def _loaded(self, tools: Iterable[Tool]) -> int:
         return self._fixed("loading") + sum(map(self._definition, tools))
 
     def schema(self, schema: Tool) -> int:
         style = self.profile.output_schema
-        if style == "unread":  # Gemini does read one that is given in its own dialect.
-            return self._definition(schema) if "response_schema" in self.settings.switches else 0
+        if style == "own dialect" and "response_schema" in self.settings.switches:
+            return self._fixed("schema") + self._definition(schema)
+        if style in ("own dialect", "unread"):
+            return 0
         try:
-            is_json = style == "json"
-            text = as_text(schema.parameters) if is_json else wording.response_format(schema)
+            if style == "json":
+                text = as_text(schema.parameters)
+            else:
+                text = wording.response_format(schema, is_whole=style == "whole response_format")
         except RecursionError:
             raise BadInput("The output schema is nested too deeply.") from None
         return self._fixed("schema") + self.text(text)
 
     def switched(self) -> int:
-        return sum(self._fixed(name) for name in self.settings.switches if name in self._each)
+        named = self.text(self.settings.chosen) if self._each["named"] else 0
+        return named + sum(map(self._fixed, self.settings.switches & self._each.keys()))
 
     def knows(self, built_in: str) -> bool:
         return without_version(built_in) in self.profile.built_in

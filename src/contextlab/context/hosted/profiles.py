@@ -9,13 +9,11 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
-from contextlab.tokens.stand_in import WEIGHTS
-
 STATED = Path(__file__).with_name("profiles.toml")
 FITTED = Path(__file__).with_name("fitted.json")
 
 _TABLES = ("tokens", "built_in", "on_server")
-_NOT_INHERITED = ("names", "extends", "fit", "fit_to_gemma", "text_scale", "more")
+_NOT_INHERITED = ("names", "extends", "fit", "more")
 
 
 @dataclass(frozen=True)
@@ -32,6 +30,7 @@ class Profile:
     call_names: int
     image: Mapping[str, Any]
     margin: float
+    spare: int
     tokens: Mapping[str, float]
     built_in: Mapping[str, int]
     on_server: Mapping[str, int]  # the least that a request with such a tool was seen to add
@@ -63,8 +62,6 @@ def profile(family: str, fits: Mapping[str, Any] | None = None) -> Profile:
 def _fields(family: str, fits: Mapping[str, Any]) -> dict[str, Any]:
     own = stated()[family]
     found = _fields(own["extends"], fits) if "extends" in own else {key: {} for key in _TABLES}
-    for name in (*WEIGHTS, "schema", "managed") if "text_scale" in own else ():
-        found["tokens"][name] *= own["text_scale"]
     for name, tokens in own.get("more", {}).items():
         found["tokens"][name] += tokens
     for layer in (own, fits.get(family, {})):

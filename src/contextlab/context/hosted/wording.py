@@ -12,7 +12,7 @@ _DEFINITIONS = ("$defs", "definitions")
 _UNIONS = ("anyOf", "oneOf", "allOf")
 _ENFORCED = ("additionalProperties", "required", "$schema")
 _IN_THE_TYPE = frozenset(
-    ("type", "description", "enum", "const", "properties", "items", *_UNIONS, *_ENFORCED)
+    ("type", "title", "description", "enum", "const", "properties", "items", *_UNIONS, *_ENFORCED)
 )
 # References can multiply a schema's size without bound, so only this many are followed.
 _MAX_REFERENCES = 2000
@@ -55,17 +55,16 @@ def typescript(tool: Tool) -> str:
         not isinstance(schema, dict) or schema.get("properties") or schema.keys() & _UNIONS
     )
     arguments = f"_: {_type(schema)}" if schema and has_arguments else ""
-    about = schema.get("description") if isinstance(schema, dict) else None
-    return (
-        f"{_comment(tool.description)}{_comment(about)}type {tool.name} = ({arguments}) => any;\n\n"
-    )
+    about = _comment(tool.description) + _notes(schema)
+    return f"{about}type {tool.name} = ({arguments}) => any;\n\n"
 
 
-def _comment(text: Any) -> str:
-    return "".join(f"// {line}\n" for line in as_text(text).splitlines())
+def _comment(text: Any, indent: str = "") -> str:
+    lines = filter(None, map(str.strip, as_text(text).splitlines()))
+    return "".join(f"{indent}// {line}\n" for line in lines)
 
 
-def _type(schema: Any) -> str:
+def _type(schema: Any, indent: str = "") -> str:
     if not isinstance(schema, dict):
         return as_text(schema)
     if "enum" in schema or "const" in schema:
@@ -73,29 +72,40 @@ def _type(schema: Any) -> str:
         return " | ".join(map(_literal, values if isinstance(values, list) else [values]))
     for key in _UNIONS:
         if isinstance(schema.get(key), list) and "properties" not in schema:
-            return " | ".join(_notes(member) + _type(member) for member in schema[key])
-    if isinstance(properties := schema.get("properties"), dict):
-        required = schema["required"] if isinstance(schema.get("required"), list) else ()
-        fields = (
-            f"{_notes(held)}{name}{'' if name in required else '?'}: {_type(held)},\n"
-            for name, held in properties.items()
-        )
-        return "{\n" + "".join(fields) + "}"
+            return " | ".join(_notes(member) + _type(member, indent) for member in schema[key])
+    if isinstance(schema.get("properties"), dict):
+        return _object(schema, indent)
     if "items" in schema:
-        return f"{_notes(schema['items'])}{_type(schema['items'])}[]"
+        return f"{_notes(schema['items'])}{_type(schema['items'], indent)}[]"
     kind = schema.get("type", "any")
     return " | ".join(map(as_text, kind if isinstance(kind, list) else [kind]))
+
+
+def _object(schema: dict[str, Any], indent: str) -> str:
+    """On one line, unless a field has a comment."""
+    required = schema["required"] if isinstance(schema.get("required"), list) else ()
+    properties = schema["properties"]
+    notes = [_notes(held, indent) for held in properties.values()]
+    fields = [
+        f"{name}{'' if name in required else '?'}: {_type(held, ' ')}"
+        for name, held in properties.items()
+    ]
+    if not any(notes):
+        return "{ " + ", ".join(fields) + " }"
+    lines = (f"{note}{indent}{field},\n" for note, field in zip(notes, fields, strict=True))
+    return "{\n" + "".join(lines) + indent + "}"
 
 
 def _literal(value: Any) -> str:
     return f'"{value}"' if isinstance(value, str) else as_text(value) or "null"
 
 
-def _notes(schema: Any) -> str:
+def _notes(schema: Any, indent: str = "") -> str:
     if not isinstance(schema, dict):
         return ""
+    headings = (_comment(schema.get(key), indent) for key in ("title", "description"))
     rest = (f"{key}: {_literal(v)}" for key, v in schema.items() if key not in _IN_THE_TYPE)
-    return "".join(map(_comment, (schema.get("description"), *rest)))
+    return f"{indent}//\n".join(filter(None, headings)) + "".join(map(_comment, rest))
 
 
 def as_json(tool: Tool) -> str:
@@ -108,6 +118,11 @@ def as_json(tool: Tool) -> str:
 def words(tool: Tool) -> str:
     """Gemini is charged for a schema's names and words, and at a rate for its `nodes`."""
     return " ".join(filter(None, [tool.name, tool.description, *_leaves(inlined(tool.parameters))]))
+
+
+def strings(schema: Any) -> int:
+    """How many names and words those are. Gemini 3 sets each between two markers."""
+    return sum(1 for _ in _leaves(schema))
 
 
 def _leaves(value: Any) -> Iterator[str]:
@@ -138,15 +153,24 @@ def defined(schema: Any) -> int:
     return sum(nodes(schema.get(key)) for key in _DEFINITIONS) if isinstance(schema, dict) else 0
 
 
-def response_format(schema: Tool) -> str:
-    """OpenAI shows an output schema as JSON, without the keywords that its sampler enforces."""
+def objects(schema: Any) -> int:
+    """How many objects with fields it describes."""
+    if isinstance(schema, list):
+        return sum(map(objects, schema))
+    if not isinstance(schema, dict):
+        return 0
+    return bool(schema.get("properties")) + sum(map(objects, schema.values()))
+
+
+def response_format(schema: Tool, is_whole: bool) -> str:
+    """OpenAI shows an output schema as JSON. Older models do not see what the sampler enforces."""
 
     def shown(value: Any, are_names: bool = False) -> Any:
         if isinstance(value, dict):
             return {
                 key: shown(held, key == "properties" and not are_names)
                 for key, held in value.items()
-                if are_names or key not in _ENFORCED
+                if is_whole or are_names or key not in _ENFORCED
             }
         return [shown(held) for held in value] if isinstance(value, list) else value
 

@@ -2,20 +2,17 @@
 
 from collections.abc import Callable
 from functools import cache, lru_cache
-from math import ceil
 from pathlib import Path
 
 from contextlab.errors import BadInput, UnknownModel
 from contextlab.tokens.estimate import weights
 from contextlab.tokens.estimate.characters import Features, features
 
-FITTED = ("o200k_base", "cl100k_base", "gemma")
-FAMILIES = (*FITTED, "claude", "any")
+PUBLIC = ("o200k_base", "cl100k_base", "gemma")
+CLAUDES = ("claude-3", "claude")  # up to 4.6, and from Opus 4.7 on
+FITTED = (*PUBLIC, *CLAUDES)
+FAMILIES = (*FITTED, "any")
 SHIPPED = Path(__file__).with_name("fitted")
-
-# Claude's tokenizer is not public. These are high enough for the dearer of its two generations.
-_CLAUDE_CHARACTERS_PER_TOKEN = 2.5
-_CLAUDE_OVER_ANY = 1.3
 
 
 def estimate(text: str, family: str) -> int:
@@ -24,10 +21,11 @@ def estimate(text: str, family: str) -> int:
         raise BadInput(f"Expected text, got {type(text).__name__}. Pass a str.")
     utf8 = text.encode("utf-8", "surrogatepass")
     tokens = _load(family)(features(utf8))
-    if utf8.count(b" ") >= tokens and family in FAMILIES:  # Short words, and no token spans two.
+    if utf8.count(b" ") >= tokens > 0 and family in FAMILIES:  # No token spans two words.
         *words, _ = utf8.split(b" ")
         tokens = max(tokens, sum(map(bool, words)) + 1)
-    return min(tokens, len(utf8))  # No token is shorter than a byte.
+    # No token is shorter than a byte, but for those with which Claude marks capitals and words.
+    return tokens if family in CLAUDES else min(tokens, len(utf8))
 
 
 def is_weights_file(name: str) -> bool:
@@ -40,17 +38,12 @@ def shipped(family: str) -> weights.Weights:
 
 
 def _any(seen: Features) -> int:
-    return max([shipped(family).tokens(seen) for family in FITTED])
-
-
-def _claude(seen: Features) -> int:
-    characters = len(seen[0])
-    return ceil(max(characters / _CLAUDE_CHARACTERS_PER_TOKEN, _any(seen) * _CLAUDE_OVER_ANY))
+    return max([shipped(family).tokens(seen) for family in PUBLIC])
 
 
 def _load(family: str) -> Callable[[Features], int]:
     if family in FAMILIES:
-        return {"any": _any, "claude": _claude}.get(family) or shipped(family).tokens
+        return _any if family == "any" else shipped(family).tokens
     if not is_weights_file(family):
         raise UnknownModel(f"No estimate is fitted for {family!r}. Use one of {FAMILIES}.")
     path = Path(family).expanduser()

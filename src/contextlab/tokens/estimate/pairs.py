@@ -60,7 +60,7 @@ def _pair(record: Mapping[str, Any], text_column: str, count_column: str) -> lis
             f"the count {written[:30]!r} is not a whole number above zero. Write digits alone."
         )
     pair = Pair(text, count)
-    if count > len(pair.utf8):
+    if count > len(pair.utf8) * 1.25 + 1:  # Only Claude's marks for capitals and words add any.
         raise ValueError(
             f"{count:,} tokens is more than the text's {len(pair.utf8):,} bytes. "
             "Count the text alone, without the chat template or a start token."
