@@ -16,6 +16,7 @@ from samples import FITTED_RUN, PLAIN, claudes_texts, runs, samples
 import contextlab as cl
 from contextlab import names
 from contextlab.context.count import as_dicts, count, system_turn
+from contextlab.context.hosted import wording
 from contextlab.context.load.bodies import from_request
 from contextlab.context.messages import kind_of, pieces
 from contextlab.context.tools import unpacked
@@ -33,6 +34,12 @@ def ours(sample):
     return cl.count(sample.request, host + sample.model)
 
 
+def as_json(arguments):
+    """A custom tool takes free text, which LangChain refuses."""
+    is_json = wording.arguments(arguments) is not None
+    return (arguments or "{}") if is_json else json.dumps({"input": arguments})
+
+
 def as_a_chat(body):
     """The peers read only OpenAI's chat format, so they are given every request in it."""
     request, messages = from_request(body), []
@@ -43,7 +50,7 @@ def as_a_chat(body):
             {
                 "id": p.id,
                 "type": "function",
-                "function": {"name": p.name, "arguments": p.text or "{}"},
+                "function": {"name": p.name, "arguments": as_json(p.text)},
             }
             for p in held
             if p.kind == "call"
