@@ -22,7 +22,8 @@ from unearth import PackageFinder
 
 from contextlab.files import write_atomically
 
-MIT = (
+# All are under the MIT, Apache-2.0 or BSD licence.
+FITTED_TO = (
     "chatlas==0.23.0",
     "crewai==1.15.56",
     "langchain-anthropic==1.9.3",
@@ -31,8 +32,6 @@ MIT = (
     "logfire-sdk==6.3.0",
     "magentic==0.41.1",
     "mirascope==2.8.2",
-)
-APACHE = (
     "fhaviary==0.37.0",
     "fhlmi==1.10.0",
     "ldp==1.0.7",
@@ -47,14 +46,33 @@ APACHE = (
     "opentelemetry-instrumentation-openai-v2==2.4b0",
     "paper-qa==2026.8.12",
 )
-CTOK = "ctok==1.3.0"  # MIT
+HELD_OUT = (
+    "ddtrace==2.21.12",
+    "langtrace-python-sdk==3.8.21",
+    "openinference-instrumentation-dspy==0.1.48",
+    "openinference-instrumentation-langchain==0.1.90",
+    "openinference-instrumentation-litellm==0.1.51",
+    "openinference-instrumentation-llama-index==4.6.1",
+    "openinference-instrumentation-pydantic-ai==0.1.30",
+    "opentelemetry-instrumentation-agno==0.62.4",
+    "opentelemetry-instrumentation-genai-anthropic==1.3b0",
+    "opentelemetry-instrumentation-genai-langchain==1.3b0",
+    "opentelemetry-instrumentation-genai-llama-index==1.3b0",
+    "opentelemetry-instrumentation-genai-openai==1.3b0",
+    "opentelemetry-instrumentation-haystack==0.62.4",
+    "promptic==5.5.3",
+    "pydantic-ai-harness==0.36.0",
+    "traceloop-sdk==0.62.4",
+    "weave==0.51.10",
+)
+CTOK = "ctok==1.3.0"
 # These two blank the address in their cassettes.
 _BLANKED = {
     "langchain-anthropic": "https://api.anthropic.com/v1/messages",
     "langchain-openai": "https://api.openai.com/v1/responses",
 }
 _GENERATES = re.compile(r"/(chat/completions|responses|messages)$|[gG]enerateContent$")
-# One test is often recorded in several files, which must not be split between fitting and scoring.
+# One test is often recorded in several files, which cross-validation must not part.
 _VARIANT = re.compile(r"(?i)a?sync(hronous)?|stream(ing|ed)?|legacy|with_events.*|[\W_]")
 
 _SHORTEST_REAL_ID = 24
@@ -161,7 +179,7 @@ def source_archive(pinned):
 
 def requests():
     distinct = {}
-    for pinned in MIT + APACHE:
+    for pinned in FITTED_TO + HELD_OUT:  # A request that both have is not held out.
         with source_archive(pinned) as archive:
             for row in rows(pinned.partition("==")[0], archive):
                 sent = {key: held for key, held in row["request"].items() if "stream" not in key}

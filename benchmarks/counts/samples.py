@@ -9,7 +9,7 @@ import json
 from pathlib import Path
 from typing import NamedTuple
 
-from collect import collected
+from collect import HELD_OUT, collected
 
 from contextlab.context.hosted import profiles
 from contextlab.context.model_names import parse
@@ -26,16 +26,12 @@ class Sample(NamedTuple):
     category: str
     request: dict
     tokens: int
-    is_collected: bool
+    is_held_out: bool
 
     @property
     def lot(self):
         """The same for all requests from one file, since those are much alike."""
         return _lot(self.source)
-
-    @property
-    def is_held_out(self):
-        return self.is_collected and self.lot % 3 == 0
 
     @property
     def family(self):
@@ -76,7 +72,8 @@ def _lines(path):
         return [json.loads(line) for line in lines]
 
 
-def _samples(folder, is_collected):
+def _samples(folder):
+    held_out = {pinned.partition("==")[0] for pinned in HELD_OUT}
     return [
         Sample(
             f"{row['repo']}/{row['path']}",
@@ -85,19 +82,19 @@ def _samples(folder, is_collected):
             row["category"],
             row["request"],
             row["input_tokens"],
-            is_collected,
+            row["repo"] in held_out,
         )
         for row in _lines(Path(folder, "provider_counts.jsonl.gz"))
     ]
 
 
 def collected_samples():
-    return _samples(collected(), is_collected=True)
+    return _samples(collected())
 
 
 def samples(folder):
     """Those of the folder, which are all fitted to, and those collected from packages."""
-    return _samples(folder, is_collected=False) + collected_samples()
+    return _samples(folder) + collected_samples()
 
 
 def claudes_texts():

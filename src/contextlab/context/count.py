@@ -70,7 +70,7 @@ def sizes(messages: Sequence[Message], meter: Meter) -> list[int]:
     """What each message adds to the count of them all."""
     where = Placement(messages)
     return [
-        0 if at in where.unread else meter.message(message, at < where.turn)
+        0 if at in where.unread else meter.at(messages, at).message(message, at < where.turn)
         for at, message in enumerate(messages)
     ]
 
@@ -83,16 +83,16 @@ def count(
     meter, where = meter.for_request(defined), Placement(plain)
     instructions = system_turn(system) + system_turn(instructions_of(list(given)))
     parts = fixed_parts(meter, defined, instructions)
-    read = [(held, at < where.turn) for at, held in enumerate(plain) if at not in where.unread]
+    read = {at: held for at, held in enumerate(plain) if at not in where.unread}
     unseen = dict.fromkeys(meter.unseen_beside(defined))
-    for message, earlier in read:
-        for part, tokens in meter.parts(message, earlier):
+    for at, message in read.items():
+        for part, tokens in meter.at(plain, at).parts(message, at < where.turn):
             parts[part] += tokens
-        unseen.update(dict.fromkeys(meter.unseen_in(message, earlier)))
+        unseen.update(dict.fromkeys(meter.unseen_in(message, at < where.turn)))
     for message in instructions:
         unseen.update(dict.fromkeys(meter.unseen_in(message)))
     doubts = [f"not seen: {what}" for what in unseen]
-    doubts += dict.fromkeys(meter.doubts(instructions + [held for held, _ in read], defined))
+    doubts += dict.fromkeys(meter.doubts([*instructions, *read.values()], defined))
     if where.unread:
         doubts.append("what precedes a compaction is left out")
     return Count(sum(parts.values()), not doubts, parts, tuple(doubts), tuple(unseen))

@@ -112,6 +112,10 @@ class Meter:
         twin.deferred = {tool.name: tool for tool in deferred}
         return twin
 
+    def at(self, messages: Sequence[Message], place: int) -> Self:
+        """The meter for one of the messages, whose neighbours may change how it is written."""
+        return self
+
     def message(self, message: Message, earlier: bool = False) -> int:
         content = message.get("content")
         if len(message) == 2 and type(content) is str and message.get("role") in _PLAIN_ROLES:

@@ -24,7 +24,7 @@ class Tool(NamedTuple):
     parameters: Any = None
     built_in: bool = False  # The provider holds the definition, and `name` is its type.
     deferred: bool = False  # It is loaded only when a search finds it.
-    as_in_chat: bool = False  # It is written as OpenAI's Chat Completions API wants it.
+    as_in_chat: bool = False  # It is not written as OpenAI's Responses API wants it.
 
 
 def function_of(tool: Any) -> Message:
@@ -79,5 +79,5 @@ def _function(tool: Message) -> Tool:
         "\n".join(filter(None, [description, *shown])),
         parameters,
         deferred=bool(tool.get("defer_loading")),
-        as_in_chat=function is not tool,
+        as_in_chat=function is not tool or "type" not in tool,
     )

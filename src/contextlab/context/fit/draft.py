@@ -65,7 +65,7 @@ class Draft:
 
     def cost(self, at: int) -> int:
         if at not in self._costs:
-            self._costs[at] = self._price(at, self.messages[at])
+            self._costs[at] = self.price(at, self.messages[at])
         return self._costs[at]
 
     def bridge_cost(self) -> int:
@@ -78,10 +78,14 @@ class Draft:
 
     def replace(self, at: int, clipped: Message) -> None:
         self.clipped[at] = clipped
-        self._costs[at] = self._price(at, clipped)
+        self._costs[at] = self.price(at, clipped)
 
-    def _price(self, at: int, message: Message) -> int:
-        return 0 if at in self.unread else self.meter.message(message, at < self.turn)
+    def meter_at(self, at: int) -> Meter:
+        return self.meter.at(self.messages, at)
+
+    def price(self, at: int, message: Message) -> int:
+        """What this message would cost in that place."""
+        return 0 if at in self.unread else self.meter_at(at).message(message, at < self.turn)
 
     def kept(self) -> Sequence[int]:
         early = sorted(at for at in self.protected if at < self.tail)

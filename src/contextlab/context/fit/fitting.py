@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
+from functools import partial
 from itertools import chain
 from numbers import Integral
 from typing import Any, Literal
@@ -180,14 +181,14 @@ class _Fitting:
         for at in among:
             is_open = at not in draft.pinned and at >= draft.read_from
             if is_open and kind_of(draft.messages[at]) == "result":
-                texts = result_texts(draft.messages[at])
-                sizes = ((draft.meter.text(t), draft.meter.text(shortest(t))) for t in texts)
+                texts, tokens = result_texts(draft.messages[at]), draft.meter_at(at).text
+                sizes = ((tokens(text), tokens(shortest(text))) for text in texts)
                 found[at] = [(size, min(size, least)) for size, least in sizes]
         return found
 
     def _clip(self) -> None:
         """Bring the largest tool results down to one common size: the greatest that fits."""
-        draft, meter = self.draft, self.draft.meter
+        draft = self.draft
         clippable = self._clippable(draft.kept())
         sizes = list(chain.from_iterable(clippable.values()))
         excess = draft.total() - self.budget
@@ -200,7 +201,7 @@ class _Fitting:
         # A clip ends on a whole item, and what it leaves unused passes to the next, newer result.
         spare = max(saving(cap) - excess, 0)
 
-        def shorten(text: str) -> str:
+        def shorten(meter: Meter, text: str) -> str:
             nonlocal spare
             size = meter.text(text)
             if size <= cap:
@@ -211,7 +212,8 @@ class _Fitting:
             return kept
 
         for at in clippable:
-            if (clipped := rewrite_results(draft.messages[at], shorten)) != draft.messages[at]:
+            clipped = rewrite_results(draft.messages[at], partial(shorten, draft.meter_at(at)))
+            if clipped != draft.messages[at]:
                 draft.replace(at, clipped)
         if draft.tail and draft.total() <= self.budget:
             self._put_back()
@@ -264,7 +266,7 @@ class _Fitting:
         events = [Event("drop", run, f"dropped {_named(run)}") for run in runs]
         for at in draft.clipped:
             if at >= draft.tail or at in draft.protected:
-                sizes = f"{draft.meter.message(draft.messages[at]):,} to {draft.cost(at):,}"
+                sizes = f"{draft.price(at, draft.messages[at]):,} to {draft.cost(at):,}"
                 events.append(Event("clip", [at], f"clipped message {at} from {sizes} tokens"))
         if bare := [
             at for at in draft.without_thinking if at >= draft.tail or at in draft.protected

@@ -1,8 +1,11 @@
 """A meter for a hosted model, which prices each piece by the model's profile."""
 
+import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
 from math import ceil
+from typing import Self
 
 from contextlab.context.hosted import images, wording
 from contextlab.context.hosted.profiles import Profile, profile
@@ -50,6 +53,16 @@ class HostedMeter(Meter):
 
     def _fixed(self, name: str, times: float = 1) -> int:
         return ceil(self._each[name] * times)
+
+    def at(self, messages: Sequence[Message], place: int) -> Self:
+        if not (self.profile.quotes_parallel_results and messages[place].get("role") == "tool"):
+            return self
+        if sum(near.get("role") == "tool" for near in messages[max(place - 1, 0) : place + 2]) < 2:
+            return self
+        twin = copy(self)
+        twin.text = lambda text: self.text(json.dumps(text))
+        twin.count_text = lambda text: self.count_text(json.dumps(text))
+        return twin
 
     def is_read_again(self, piece: Piece) -> bool:
         switches, rule = self.settings.switches, self.profile.reads_again

@@ -28,6 +28,7 @@ class Profile:
     reads_again: str
     seal: int
     call_names: int
+    quotes_parallel_results: bool
     image: Mapping[str, Any]
     margin: float
     spare: int

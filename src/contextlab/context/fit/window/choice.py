@@ -52,13 +52,13 @@ class Choice:
                 self._find_bulk(exchange)
 
     def _find_bulk(self, exchange: range) -> None:
-        draft, size = self.draft, self.draft.meter.text
+        draft = self.draft
         if kind_of(draft.messages[exchange[-1]]) == "call":
             return  # It has yet to be run.
         for at in exchange:
             if exchange == self.last and kind_of(draft.messages[at]) == "result":
                 continue
-            whole = bulk.texts(self._views[self.origins[at]])
+            whole, size = bulk.texts(self._views[self.origins[at]]), draft.meter_at(at).text
             for which, (_, text) in enumerate(bulk.texts(draft.messages[at])):
                 if size(text) > _BULKY:
                     trace = bulk.trace(self.origins[at], whole[which][1])
@@ -66,7 +66,7 @@ class Choice:
                         self.clearing[at, which] = trace, size(text) - size(trace)
                         self._places[exchange].append((at, which))
             if any(place[0] == at for place in self._places[exchange]):
-                self._bare[at] = draft.meter.message(self.cleared(at), at < draft.turn)
+                self._bare[at] = draft.price(at, self.cleared(at))
 
     def cleared(self, at: int) -> Message:
         which = count()
@@ -103,7 +103,7 @@ class Choice:
 
     def _clippable(self) -> int:
         """What clipping the newest results could save, if it came to that."""
-        draft, size = self.draft, self.draft.meter.text
+        draft, size = self.draft, self.draft.meter_at(self.last[-1]).text
         if not draft.pinned.isdisjoint(self.last):
             return 0
         results = (

@@ -79,9 +79,9 @@ class Request:
             self.held = in_place(self.held, self.meter)
 
     def _as_given(self, at: int) -> Held:
-        view = self.history.views[at]
-        tokens = self.meter.message(view)
-        self._forgets_thinking |= tokens != self.meter.message(view, earlier=True)
+        view, meter = self.history.views[at], self.meter.at(self.history.views, at)
+        tokens = meter.message(view)
+        self._forgets_thinking |= tokens != meter.message(view, earlier=True)
         return Held(at, view, tokens)
 
     def _moves_prices(self, view: Message) -> bool:
