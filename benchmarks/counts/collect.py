@@ -75,7 +75,10 @@ _GENERATES = re.compile(r"/(chat/completions|responses|messages)$|[gG]enerateCon
 # One test is often recorded in several files, which cross-validation must not part.
 _VARIANT = re.compile(r"(?i)a?sync(hronous)?|stream(ing|ed)?|legacy|with_events.*|[\W_]")
 
-_SHORTEST_REAL_ID = 24
+# Some replies were typed or edited: the id is too short for a real one, or too little was cached.
+_TYPED_ID = re.compile(r".{1,23}|chatcmpl-[a-z\d]{1,28}")
+_LEAST_CACHED = 512
+_RETIRED = "gpt-3.5-turbo-0301"  # It framed messages in another way than its alias does today.
 _KINDS = {
     "server state": r'"(previous_response_id|conversation|cachedContent)": [^n]|"item_reference"',
     "pdf/media": r'"type": "(document|file|input_(file|audio))"|"(application/pdf|audio/|video/)',
@@ -108,16 +111,17 @@ def events(response):
 
 
 def input_tokens(response):
-    """The last count in a reply, with cached tokens included. A reply that was typed has none."""
+    """The last count in a reply, with cached tokens included, or 0 if it cannot be trusted."""
     tokens = 0
     for event in events(response):
         held = event.get("response") or event.get("message") or event
-        if 0 < len(held.get("id") or "") < _SHORTEST_REAL_ID:
-            return 0
         usage = held.get("usage") or held.get("usageMetadata") or {}
-        apart = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+        cached = [usage.get(f"cache_{key}_input_tokens") or 0 for key in ("read", "creation")]
+        is_typed = _TYPED_ID.fullmatch(held.get("id") or "") or 0 < sum(cached) < _LEAST_CACHED
+        if is_typed or held.get("model") == _RETIRED:
+            return 0
         whole = usage.get("prompt_tokens") or usage.get("promptTokenCount")
-        tokens = whole or sum(usage.get(key) or 0 for key in apart) or tokens
+        tokens = whole or (usage.get("input_tokens") or 0) + sum(cached) or tokens
     return tokens
 
 

@@ -141,12 +141,16 @@ def cells(rows, counter="contextlab"):
 def report(rows, grown):
     header = ["Requests", "Too low", "Median ratio", "Median error"]
     plain = [row for row in rows if row["category"] in PLAIN]
+    by_maker = {maker: [row for row in plain if row["maker"] == maker] for maker in MAKERS}
+    by_maker["OpenAI, tools and schemas"] = [
+        r for r in by_maker["OpenAI"] if r["category"] != "text"
+    ]
     table(
         ["Provider", "Counter", *header],
         (
-            [maker, counter, *cells([row for row in plain if row["maker"] == maker], counter)]
-            for maker in MAKERS
-            for counter in COUNTERS
+            [label, name, *cells(held, name)]
+            for label, held in by_maker.items()
+            for name in COUNTERS
         ),
     )
     media = [row for row in rows if row["category"] in ("image", "pdf/media")]
