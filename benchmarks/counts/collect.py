@@ -132,10 +132,16 @@ def is_as_sent(request):
     return not length.isdigit() or int(length) == len(body.encode() if type(body) is str else body)
 
 
+def belong_together(body, response):
+    """A reply that calls a tool was not made for a request that offers none."""
+    offers = body.get("tools") or body.get("functions")
+    return offers or '"finish_reason": "tool_calls"' not in json.dumps(events(response))
+
+
 def category(body):
     """From the request alone, and by no code that is being judged."""
     written, tools = json.dumps(body), body.get("tools") or []
-    functions = ("function", "name", "functionDeclarations")
+    functions = ("function", "name", "functionDeclarations", "function_declarations")
     if body.get("mcp_servers") or not all(
         tool.keys() & functions and tool.get("type") in (None, "function", "custom")
         for tool in tools
@@ -162,7 +168,8 @@ def rows(package, archive):
                 body, tokens = json.loads(request["body"]), input_tokens(response)
             except (ValueError, AttributeError, zlib.error):
                 continue
-            if tokens and "embedding" not in body.get("model", ""):
+            is_chat = "embedding" not in body.get("model", "")
+            if tokens and is_chat and belong_together(body, response):
                 yield {
                     "repo": package,
                     "path": _VARIANT.sub("", member.name.partition("/")[2].partition(".ya")[0]),

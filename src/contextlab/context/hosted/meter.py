@@ -16,8 +16,9 @@ from contextlab.context.tools import Tool, unpacked
 from contextlab.errors import BadInput
 from contextlab.tokens import openai, stand_in
 
-# The models for which the API's own counts show that plain chats are framed just so.
-_CHECKED = re.compile(r"(gpt-4o(-mini)?|gpt-4|gpt-3\.5-turbo)(-(?!0301)[\d-]+)?|(o200k|cl100k)\w*")
+# The models for which the API's own counts show that plain chats are framed just so. GPT-3.5's
+# earlier snapshots, and so its alias, have been counted in other ways.
+_CHECKED = re.compile(r"gpt-4(o(-mini)?)?(-[\d-]+)?|gpt-3\.5-turbo-0125|(o200k|cl100k)\w*")
 _WORDINGS = {"typescript": wording.typescript, "json": wording.as_json, "words": wording.words}
 _VERSION = re.compile(r"_(preview_)?\d[\d_]*$")
 _ILLUSTRATED_PAGE = (850, 1100)
