@@ -2,7 +2,7 @@
 
     python benchmarks/estimates.py [FILE.jsonl ...]
 
-A file's lines have `text`, `kind` and a count under each of o200k_base, cl100k_base and gemma.
+A file's lines have `text`, `kind` and a count under o200k_base or another fitted estimate's name.
 """
 
 import json
@@ -29,9 +29,13 @@ def table(header, rows):
     print()
 
 
+def families(rows):
+    return [family for family in FITTED if family in rows[0]]
+
+
 def errors(label, rows, estimator=cl.estimate):
     cells = [label, f"{len(rows):,}"]
-    for family in FITTED:
+    for family in families(rows):
         pairs = [Pair(row["text"], row[family]) for row in rows]
         found = accuracy(pairs, [estimator(pair.text, family) for pair in pairs])
         cells.append(f"{found.too_low / found.texts:.1%}, {found.median:.2f}")
@@ -47,11 +51,11 @@ def by_kind(rows):
 
 
 def accuracy_tables(paths):
-    header = ["Texts", "Number", *FITTED]
     for path in paths:
         print(f"{path}\n")
-        table(header, by_kind(rows_of(path)))
+        table(["Texts", "Number", *families(rows := rows_of(path))], by_kind(rows))
     if not paths:
+        header = ["Texts", "Number", *FITTED]
         test, unseen = (rows_of(DATA / "estimates" / f"{n}.jsonl") for n in ("test", "unseen"))
         english = errors("English", [row for row in test if row["language"] == "English"])
         rules = [

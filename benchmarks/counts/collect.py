@@ -182,7 +182,7 @@ def rows(package, archive):
 
 
 def source_archive(pinned):
-    finder = PackageFinder(no_binary=[":all:"])
+    finder = PackageFinder(no_binary=[":all:"], ignore_compatibility=True)
     link = finder.find_best_match(pinned).best.link
     data = finder.session.get(link.normalized).raise_for_status().content
     return tarfile.open(fileobj=io.BytesIO(gzip.decompress(data)))
