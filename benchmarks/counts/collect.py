@@ -125,6 +125,11 @@ def input_tokens(response):
     return tokens
 
 
+def reply_id(response):
+    first = next(iter(events(response)), {})
+    return (first.get("response") or first.get("message") or first).get("id")
+
+
 def is_as_sent(request):
     """A body that was edited after its recording no longer has its recorded length."""
     headers = {key.lower(): values[0] for key, values in request["headers"].items() if values}
@@ -156,20 +161,25 @@ def category(body):
 
 
 def rows(package, archive):
+    replies = set()  # One that comes again was copied from another request's cassette.
     for member in sorted(archive, key=lambda member: member.name):
         if not (member.isfile() and member.name.endswith((".yaml", ".yaml.gz"))):
             continue
         for request, response in exchanges(member.name, archive.extractfile(member).read()):
             is_blank = "REDACTED" in request["uri"][:12]
             address = urlsplit(_BLANKED.get(package, "") if is_blank else request["uri"])
-            if not (_GENERATES.search(address.path) and request["body"] and is_as_sent(request)):
+            if not (_GENERATES.search(address.path) and request["body"]):
                 continue
             try:
                 body, tokens = json.loads(request["body"]), input_tokens(response)
             except (ValueError, AttributeError, zlib.error):
                 continue
-            is_chat = "embedding" not in body.get("model", "")
-            if tokens and is_chat and belong_together(body, response):
+            is_first = (reply := reply_id(response)) not in replies
+            replies |= {reply} - {None, ""}
+            is_real = (
+                tokens and is_first and is_as_sent(request) and belong_together(body, response)
+            )
+            if is_real and "embedding" not in body.get("model", ""):
                 yield {
                     "repo": package,
                     "path": _VARIANT.sub("", member.name.partition("/")[2].partition(".ya")[0]),

@@ -104,12 +104,15 @@ def test_a_tool_costs_the_same_however_it_is_spelt(model):
     spellings = [
         NAMED | {"input_schema": SCHEMA},
         NAMED | {"inputSchema": SCHEMA},
-        NAMED | {"type": "function", "parameters": SCHEMA},
+        {"type": "function", "function": NAMED | {"parameters": SCHEMA}},
         {"functionDeclarations": [NAMED | {"parametersJsonSchema": SCHEMA}]},
     ]
-    [tokens] = {cl.count([], model, [tool]).parts["tools"] for tool in spellings}
-    assert tokens > 200
-    namespace = {"type": "namespace", "name": "maps", "tools": [spellings[2]]}
+    [usual] = {cl.count([], model, [tool]).parts["tools"] for tool in spellings}
+    # OpenAI's Responses API frames its tools more briefly than Chat Completions does.
+    flat = NAMED | {"type": "function", "parameters": SCHEMA}
+    tokens = cl.count([], model, [flat]).parts["tools"]
+    assert tokens > 200 and (tokens < usual if "gpt" in model else tokens == usual)
+    namespace = {"type": "namespace", "name": "maps", "tools": [flat]}
     custom = {"type": "custom", "name": "sql", "format": {"definition": WORDS}}
     assert cl.count([], model, [namespace]).parts["tools"] > tokens
     assert cl.count([], model, [custom]).parts["tools"] > 200

@@ -13,6 +13,7 @@ from contextlab.context.load.logs.formats import parse_log, read_log
 from contextlab.context.load.logs.log import Log
 from contextlab.context.load.tool_list import parse_tool_list
 from contextlab.context.messages import Message
+from contextlab.context.settings import Settings
 from contextlab.context.shapes import is_foreign
 from contextlab.errors import BadInput
 from contextlab.files import read_text
@@ -69,6 +70,7 @@ def of_log(log: Log, name: str) -> list[Conversation]:
             [entry.message for entry in stretch.entries],
             model=(stretch.calls[-1].model or None) if stretch.calls else None,
             title=f"{thread.name}, after a {stretch.opening}" if at else thread.name,
+            settings=Settings(unseen=("the tools, and any system prompt that was not logged",)),
         )
         for thread in log.threads
         for at, stretch in enumerate(thread.stretches)
