@@ -93,8 +93,9 @@ def test_it_runs_with_no_model_and_no_network_and_says_what_it_left_out(name, tm
     environment = {**os.environ, "HF_HOME": str(tmp_path), "HF_HUB_CACHE": str(tmp_path)}
     del environment["CONTEXTLAB_MODE"]
     script = (
-        "import sys, json; from contextlab.authoring.record import execute\n"
-        "print(json.dumps([cell.get('outputs') for cell in execute(sys.argv[1]).cells]))"
+        "import sys, json; from contextlab.authoring.record import NOTEBOOKS, execute\n"
+        "notebook = execute(NOTEBOOKS / f'{sys.argv[1]}.ipynb')\n"
+        "print(json.dumps([cell.get('outputs') for cell in notebook.cells]))"
     )
     offline = [sandbox, "--dev-bind", "/", "/", "--unshare-net", "--die-with-parent"]
     command = [*offline, sys.executable, "-c", script, name]

@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -8,6 +9,9 @@ def command(
     model: Annotated[str, typer.Option(help="Record on this model of your own.")] = "",
     replay: Annotated[bool, typer.Option("--replay", help="Only renew saved outputs.")] = False,
     fresh: Annotated[bool, typer.Option("--fresh", help="Make recorded calls again.")] = False,
+    also: Annotated[
+        Path | None, typer.Option(exists=True, help="An older copy of the lesson, to record too.")
+    ] = None,
 ) -> None:
     """Record the lessons' new calls on a real model, and save their outputs."""
     from contextlib import ExitStack
@@ -22,6 +26,8 @@ def command(
     names = [name for name in lesson_names() if name.startswith(tuple(lessons or [""]))]
     if not names:
         raise BadInput(f"No lesson matches. The lessons: {', '.join(lesson_names())}.")
+    if also and len(names) > 1:
+        raise BadInput("--also takes a copy of one lesson. Name that lesson, such as 08.")
     to_record = {} if replay else {n: on for n in names if (on := outline(n).recorded_on)}
     with ExitStack() as running, progress_bar() as report:
         if to_record and (model or settings.named_host()):
@@ -32,6 +38,6 @@ def command(
             if name in to_record:
                 used = model or reference.ensure(to_record[name], server, report)
                 report(f"recording {name}", done, len(names))
-                record(name, server, used, fresh)
+                record(name, server, used, fresh, also)
             report(f"replaying {name}", done, len(names))
             save_outputs(name)
