@@ -1,5 +1,6 @@
 """Where the course's files are, and how files are read and written."""
 
+import hashlib
 import json
 import os
 from codecs import BOM_UTF8, BOM_UTF16_LE
@@ -83,6 +84,15 @@ def read_stored(
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError):
         raise BadInput(f"{path} is damaged. {remedy}") from None
     raise NewerFormat(f"{path} was saved by a newer contextlab. Update contextlab.")
+
+
+def digest(content: object, length: int = 64) -> str:
+    """The start of the SHA-256 of bytes, of a text, or of any other value's JSON."""
+    if not isinstance(content, bytes | str):
+        content = json.dumps(content, sort_keys=True)
+    return hashlib.sha256(content.encode() if isinstance(content, str) else content).hexdigest()[
+        :length
+    ]
 
 
 class Found(NamedTuple):

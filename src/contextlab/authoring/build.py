@@ -1,6 +1,5 @@
 """Makes the learner's lab from a solution notebook."""
 
-import hashlib
 import json
 import re
 from collections.abc import Sequence
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from contextlab.authoring.leaks import refuse_leaks
 from contextlab.errors import BadInput
-from contextlab.files import write_atomically
+from contextlab.files import digest, write_atomically
 from contextlab.lab import cells
 from contextlab.lab.cells import Cell, Notebook
 from contextlab.lab.solution import PLACEHOLDER, Exercise, Solution, WrittenQuestion
@@ -103,8 +102,7 @@ def write_lab(lab: "NotebookNode", path: Path) -> Outcome:
 
 
 def _digest(lab_cells: list[Cell]) -> str:
-    content = [(cell.source, cell.attachments or None) for cell in lab_cells]
-    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
+    return digest([(cell.source, cell.attachments or None) for cell in lab_cells], 16)
 
 
 def _like(cell: Cell, source: str, cell_id: str, **metadata: Any) -> Cell:

@@ -1,6 +1,5 @@
 """Recordings of real runs, and the transports that make and replay them."""
 
-import hashlib
 import json
 from collections.abc import Callable
 from datetime import date
@@ -10,7 +9,7 @@ from typing import Any
 import httpx
 
 from contextlab.errors import NotRecorded
-from contextlab.files import DATA, read_stored, write_atomically
+from contextlab.files import DATA, digest, read_stored, write_atomically
 from contextlab.models.transport import LiveTransport
 
 Call = dict[str, Any]
@@ -123,7 +122,7 @@ def _today() -> str:
 
 
 def _key(what: str, request: Any) -> str:
-    return hashlib.sha256(json.dumps([what, request], sort_keys=True).encode()).hexdigest()[:24]
+    return digest([what, request], 24)
 
 
 def _body(request: httpx.Request) -> Any:

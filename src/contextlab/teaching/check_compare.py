@@ -1,12 +1,13 @@
 """When a learner's value counts as the one wanted."""
 
-import hashlib
 import math
 from collections import deque
 from collections.abc import Mapping
 from decimal import Decimal
 from numbers import Real
 from typing import Any
+
+from contextlab.files import digest
 
 _SEQUENCE = (list, tuple, deque, range)
 _NUMBER = (Real, Decimal)
@@ -43,4 +44,4 @@ def seal(value: object) -> str:
         value = [seal(item) for item in value]
     elif isinstance(value, _NUMBER):
         value = f"{float(value):.9g}"
-    return hashlib.sha256(str(value).strip().encode()).hexdigest()[:10]
+    return digest(str(value).strip(), 10)

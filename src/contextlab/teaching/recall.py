@@ -5,7 +5,6 @@ The shipped grid is the file that this leaves in the state folder:
     python -m contextlab.teaching.recall
 """
 
-import hashlib
 import json
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -14,7 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from contextlab.errors import BadInput
-from contextlab.files import DATA, read_stored, write_atomically
+from contextlab.files import DATA, digest, read_stored, write_atomically
 from contextlab.models.chat import Chat
 from contextlab.models.client import Client
 from contextlab.models.model import model as model_on
@@ -133,11 +132,11 @@ def setting_of(client: Client, model: str, window: int) -> dict[str, Any]:
 
 
 def task_fingerprint() -> str:
-    return _hash([question.prompt for question in questions([20], 2)])
+    return digest([question.prompt for question in questions([20], 2)], 16)
 
 
 def path_for(setting: dict[str, Any]) -> Path:
-    return state_folder() / "experiments" / f"recall-{_hash(setting)}.json"
+    return state_folder() / "experiments" / f"recall-{digest(setting, 16)}.json"
 
 
 def load(path: Path = SHIPPED) -> Results:
@@ -156,10 +155,6 @@ def _save(setting: dict[str, Any], trials: Iterable[Recalled]) -> None:
     head = json.dumps({"format": FORMAT, "setting": setting, "date": date.today().isoformat()})
     rows = ",\n".join(map(json.dumps, trials))
     write_atomically(path_for(setting), f'{head[:-1]}, "trials": [\n{rows}\n]}}\n')
-
-
-def _hash(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def main() -> None:

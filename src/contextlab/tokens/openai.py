@@ -1,6 +1,5 @@
 """OpenAI's encodings, through tiktoken, from the vocabularies that ship with the package."""
 
-import hashlib
 import os
 import re
 import threading
@@ -9,6 +8,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from contextlab.errors import Unavailable
+from contextlab.files import digest
 from contextlab.tokens.base import Tokenizer
 
 # A folder in tiktoken's cache format, where a file is named by the SHA-1 of its address.
@@ -45,9 +45,9 @@ def encoding_name(name: str) -> str | None:
 
 
 def verify(name: str) -> None:
-    file, digest = SHIPPED[name]
+    file, expected = SHIPPED[name]
     path = VOCABULARIES / file
-    if not path.is_file() or hashlib.sha256(path.read_bytes()).hexdigest() != digest:
+    if not path.is_file() or digest(path.read_bytes()) != expected:
         raise Unavailable(f"The {name} vocabulary at {path} is damaged. Reinstall contextlab.")
 
 

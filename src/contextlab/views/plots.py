@@ -1,11 +1,11 @@
 """The course's one plot style, and a text form for figures that follows their data."""
 
-import hashlib
 import unicodedata
 from collections.abc import Iterator
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
+from contextlab.files import digest
 from contextlab.provenance import Source
 from contextlab.views.markup import PALETTE
 
@@ -76,9 +76,7 @@ def _style() -> dict[Any, Any]:
 def describe(figure: "Figure") -> str:
     """nbval compares this text and never the picture, so it must change when the data does."""
     data = repr([list(_plotted(held)) for held in figure.axes])
-    return (
-        f"<Figure: {figure.get_suptitle()} (data {hashlib.sha256(data.encode()).hexdigest()[:12]})>"
-    )
+    return f"<Figure: {figure.get_suptitle()} (data {digest(data, 12)})>"
 
 
 def _plotted(held: "Axes") -> Iterator[object]:

@@ -1,6 +1,5 @@
 """A learner's own copy of the course. A file that they changed is never touched."""
 
-import hashlib
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -9,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from contextlab.errors import BadInput, NewerFormat
-from contextlab.files import COURSE, DATA, read_stored, write_atomically
+from contextlab.files import COURSE, DATA, digest, read_stored, write_atomically
 from contextlab.syllabus.progress import STATE_FOLDER
 
 FORMAT = 2
@@ -67,7 +66,7 @@ def fingerprint(content: bytes) -> str:
         content = json.dumps([cell for cell in cells if cell[1].strip() or cell[2]]).encode()
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         pass
-    return hashlib.sha256(content).hexdigest()
+    return digest(content)
 
 
 def _fingerprint_of(path: Path) -> str | None:

@@ -1,6 +1,5 @@
 """Put a kit together."""
 
-import hashlib
 import json
 import re
 import shutil
@@ -9,7 +8,7 @@ from pathlib import Path
 
 from contextlab.classroom.kit import models, site, wheels
 from contextlab.errors import BadInput
-from contextlab.files import write_atomically
+from contextlab.files import digest, write_atomically
 
 _PARTS = ("wheels", "tokenizers", "html", "model", "start.py", "kit.json", "README.txt")
 _READ_ME = """contextlab: a course on tokens and context windows
@@ -53,8 +52,7 @@ def bundle(
         models.pack_model(kit, model, modelfile)
     shutil.copyfile(Path(__file__).with_name("start.py"), kit / "start.py")
     made_for = {"platform": platform, "os": target.sys_platform, "python": python}
-    build = hashlib.sha256(own.read_bytes()).hexdigest()
-    write_atomically(kit / "kit.json", json.dumps(made_for | {"build": build}))
+    write_atomically(kit / "kit.json", json.dumps(made_for | {"build": digest(own.read_bytes())}))
     write_atomically(kit / "README.txt", _READ_ME.format(**made_for))
     for part in kit.iterdir():
         part.replace(folder / part.name)

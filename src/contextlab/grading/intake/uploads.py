@@ -1,7 +1,5 @@
 """Every file that was handed in: whose it is, and its cells or the reason that it has none."""
 
-import hashlib
-import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -10,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from contextlab.errors import BadInput
-from contextlab.files import decode
+from contextlab.files import decode, digest
 from contextlab.grading.intake import companions, naming
 from contextlab.grading.intake.archive import Entry, entries, is_clutter
 from contextlab.grading.intake.companions import Other
@@ -125,6 +123,6 @@ def _read(entry: Entry, usernames: dict[str, str]) -> Upload:
             if expected:
                 return Upload(path, problem=str(error))
         else:
-            digest = hashlib.sha256(json.dumps([cell.source for cell in cells]).encode())
-            return Upload(path, digest=digest.hexdigest()[:16], cells=cells, stamp=stamp)
+            sources = [cell.source for cell in cells]
+            return Upload(path, digest=digest(sources, 16), cells=cells, stamp=stamp)
     return Upload(path, set_aside=NOT_A_NOTEBOOK)

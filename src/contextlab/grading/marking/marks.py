@@ -1,7 +1,6 @@
 """The instructor's marks and overrides, in marks.csv. Regrading never changes this file."""
 
 import csv
-import hashlib
 import io
 import re
 import unicodedata
@@ -12,7 +11,7 @@ from pathlib import Path
 
 from contextlab import sheets
 from contextlab.errors import BadInput
-from contextlab.files import read_text, write_atomically
+from contextlab.files import digest, read_text, write_atomically
 from contextlab.sheets import Sheet
 
 FORMAT = 1
@@ -50,7 +49,7 @@ class Mark:
 
 def fingerprint(answer: str) -> str:
     # The letter keeps a spreadsheet from taking it for a number.
-    return "x" + hashlib.sha256(answer.encode()).hexdigest()[:8]
+    return "x" + digest(answer, 8)
 
 
 def criteria(text: str) -> tuple[int, ...]:

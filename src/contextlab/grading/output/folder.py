@@ -1,6 +1,5 @@
 """The output folder: it replaces and removes only the files that grading wrote there."""
 
-import hashlib
 import json
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -9,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from contextlab.errors import BadInput
-from contextlab.files import read_stored, write_atomically
+from contextlab.files import digest, read_stored, write_atomically
 
+_DIGITS = 16
 FORMAT = 1
 GRADEBOOK = "gradebook.csv"
 _OURS = ("grades.csv", "files.csv", GRADEBOOK, "report.html", "feedback", "gradescope")
@@ -45,7 +45,7 @@ class OutputFolder:
         """
         self.require_ours(files)
         earlier, said = self._written(), []
-        now = {name: _digest(content) for name, content in files.items()}
+        now = {name: digest(content, _DIGITS) for name, content in files.items()}
         if GRADEBOOK in earlier:
             now.setdefault(GRADEBOOK, earlier[GRADEBOOK])
         changed = [name for name in files if not self._holds(name, now[name])]
@@ -69,9 +69,9 @@ class OutputFolder:
         self._record(now)
         return said
 
-    def _holds(self, name: str, digest: str) -> bool:
+    def _holds(self, name: str, written: str) -> bool:
         path = self.path / name
-        return path.is_file() and _digest(path.read_bytes()) == digest
+        return path.is_file() and digest(path.read_bytes(), _DIGITS) == written
 
     def _put_aside(self, name: str) -> Path:
         path = self.path / name
@@ -96,7 +96,3 @@ class OutputFolder:
     def _record(self, digests: Mapping[str, str]) -> None:
         stored = {"format": FORMAT, "files": sorted(digests), "digests": digests}
         write_atomically(self._list, json.dumps(stored))
-
-
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:16]

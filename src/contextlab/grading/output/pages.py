@@ -1,6 +1,5 @@
 """Renders the templates. Whatever a learner wrote is escaped, and no page loads anything."""
 
-import hashlib
 import re
 from collections import Counter
 from collections.abc import Iterable
@@ -11,6 +10,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
+from contextlab.files import digest
 from contextlab.lab.feedback import feedback_card
 from contextlab.views import markup
 
@@ -33,7 +33,7 @@ def file_name(learner: str) -> str:
     safe = safe.encode()[:_MAX_NAME_BYTES].decode(errors="ignore")
     if safe == learner and not _WINDOWS_DEVICES.fullmatch(safe):
         return safe
-    return f"{safe}-{hashlib.sha256(learner.encode()).hexdigest()[:6]}"
+    return f"{safe}-{digest(learner, 6)}"
 
 
 def page_names(learners: Iterable[str]) -> dict[str, str]:

@@ -1,6 +1,5 @@
 """Runs many submissions side by side, saving each result so that a later run can resume."""
 
-import hashlib
 import json
 import os
 import re
@@ -17,7 +16,7 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from contextlab.errors import BadInput, Unavailable
-from contextlab.files import read_stored, write_atomically
+from contextlab.files import digest, read_stored, write_atomically
 from contextlab.grading.intake.handout import Handout
 from contextlab.grading.isolation import sandbox
 from contextlab.grading.isolation.limits import Limits
@@ -74,9 +73,9 @@ def _digest(common: object, job: Job) -> str:
     parts = [
         [cell.source for cell in lab.model_cells()],
         [astuple(cell) for cell in cells],
-        {name: hashlib.sha256(content).hexdigest() for name, content in sorted(files.items())},
+        {name: digest(content) for name, content in sorted(files.items())},
     ]
-    return hashlib.sha256(json.dumps([common, lab.name, parts]).encode()).hexdigest()[:32]
+    return digest(json.dumps([common, lab.name, parts]), 32)
 
 
 def _load(path: Path) -> Result | None:
