@@ -179,6 +179,10 @@ class Meter:
         each = (self.framing.tool + self.arguments(as_text(tool)) for tool in tools)
         return self.framing.tools + sum(each)
 
+    def around(self, tools: Sequence[Message]) -> int:
+        """What a list of such tools costs once, however long it is."""
+        return 2 * self.tools(tools[:1]) - self.tools([*tools[:1], *tools[:1]])
+
     def schema(self, schema: Tool) -> int:
         return self.framing.tool + self.text(as_text(schema.parameters))
 

@@ -121,9 +121,8 @@ class Scales:
         }
         self._file, self._log = (sum(map(meter.message, read(1))) for read in (file_read, log_read))
         # The list of tools is framed once, however many boxes add to it.
-        self._boxes = {
-            name: meter.tools(tools) - meter.framing.tools for name, tools in toolboxes().items()
-        }
+        self.framing = meter.around(toolboxes()["built-in tools"])
+        self._boxes = {name: meter.tools(held) - self.framing for name, held in toolboxes().items()}
 
     @property
     def choices(self) -> dict[str, int]:
@@ -133,7 +132,7 @@ class Scales:
     def parts(self, chosen: list[str], files: int, logs: int) -> dict[str, int]:
         boxes = {name: tokens for name, tokens in self._boxes.items() if name in chosen}
         if boxes:
-            boxes[next(iter(boxes))] += self.meter.framing.tools
+            boxes[next(iter(boxes))] += self.framing
         return {
             "system prompt": sum(self._texts.get(name, 0) for name in chosen),
             "built-in tools": boxes.pop("built-in tools", 0),

@@ -59,7 +59,7 @@ class BudgetBar(View):
         colours = dict(zip(parts, PALETTE, strict=True))
         held = {name: tokens for name, tokens in parts.items() if tokens}
         rows = [(name, tokens, f"{tokens / window:.2%}") for name, tokens in held.items()]
-        framed = f"Any list of tools costs {self._scales.meter.framing.tools} more than its boxes."
+        framed = f"Any list of tools costs {self._scales.framing} more than its boxes."
         return (
             stats({"tokens sent": sent, "of them yours": f"{parts[_YOURS] / sent:.2%}"})
             + bar([(name, size, colours[name]) for name, size in held.items()], window, "window")

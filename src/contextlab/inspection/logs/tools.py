@@ -11,9 +11,7 @@ _MORE = "The server has more tools than this page of its list, and they are not 
 def on_tools(listed: ToolList, target: Target) -> ToolsReport:
     meter, price = target.meter, target.price
     tokens = meter.tools(listed.tools)
-    # What a list costs with no tool in it, found from a list with the same tool in it twice.
-    first = listed.tools[:1]
-    shared = 2 * meter.tools(first) - meter.tools(first * 2)
+    shared = meter.around(listed.tools)
     tools = [
         ToolShare(
             name=tool["function"]["name"],
