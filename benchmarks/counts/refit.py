@@ -11,7 +11,6 @@ import json
 import sys
 from dataclasses import replace
 from datetime import date
-from functools import cache
 from itertools import pairwise
 from statistics import median
 
@@ -27,7 +26,6 @@ from contextlab.context.load.bodies import Conversation, from_request
 from contextlab.context.model_names import parse
 from contextlab.context.tools import unpacked
 from contextlab.files import write_atomically
-from contextlab.tokens import stand_in
 
 RATES = ("sealed",)
 NOT_PLAIN = ("document", "page", "item_page", "managed")
@@ -37,9 +35,6 @@ USUAL_SHORTFALL = 2
 ODD = 0.85  # A request is odd if the usual constants give less than this share of its count.
 STEP = 1000
 CALLS_TOGETHER = 8
-
-
-stand_in.tokens = cache(stand_in.tokens)  # Each text is counted once for each constant.
 
 
 def counted(request, profile):

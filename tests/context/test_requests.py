@@ -7,6 +7,7 @@ import json
 import wave
 
 import pytest
+from arrays import tool_exchange
 from google.genai import types
 from hypothesis import given
 from hypothesis import strategies as st
@@ -316,3 +317,22 @@ def test_any_body_is_counted_or_refused_in_words(model, key, junk):
         except BadInput:
             continue
         assert counted.total == sum(counted.parts.values()) >= 0
+
+
+@pytest.mark.parametrize(
+    ("style", "model", "is_quoted"),
+    [
+        ("chat", "gpt-4o", True),
+        ("anthropic", "gpt-4o", True),  # as LangChain's and pydantic-ai's messages are seen
+        ("responses", "gpt-4o", False),
+        ("chat", "gpt-5", False),
+    ],
+)
+def test_only_results_of_calls_made_together_are_quoted(style, model, is_quoted):
+    text = 'a "line"\n\n' * 100
+    plain, quoted = map(cl.tokenizer("o200k_base").count, (text, json.dumps(text)))
+    alone, together = (
+        cl.count(tool_exchange(style, ids, [text] * len(ids)), model).parts["tool_results"]
+        for ids in (["a"], ["a", "b"])
+    )
+    assert plain < quoted and (alone, together) == (plain, 2 * (quoted if is_quoted else plain))

@@ -173,6 +173,13 @@ def test_what_cannot_fit_is_refused_and_the_window_goes_on():
     assert window.fit([*run, say("user", "word")]).messages[-1]["content"] == "word"
 
 
+@pytest.mark.parametrize("history", [[], [say("system", "word " * 500)]])
+def test_tools_that_overflow_are_refused_before_anything_is_said(history):
+    window = cl.Window(100, tools=[{"name": "find", "description": "word " * 300}])
+    with pytest.raises(cl.ContextOverflow):
+        window.fit(history)
+
+
 def test_tools_and_the_system_prompt_are_counted_as_they_change():
     window, history = cl.Window(BUDGET, system="Be brief."), [say("user", "Go.")]
     assert window.fit(history).tokens == cl.count(history, system="Be brief.").total

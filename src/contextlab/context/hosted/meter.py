@@ -10,7 +10,7 @@ from typing import Self
 from contextlab.context.hosted import images, wording
 from contextlab.context.hosted.profiles import Profile, profile
 from contextlab.context.media import Measure, measure
-from contextlab.context.messages import Message, Piece, as_text
+from contextlab.context.messages import Message, Piece, as_text, ids
 from contextlab.context.meter import Framing, Meter
 from contextlab.context.tools import Tool, unpacked
 from contextlab.errors import BadInput
@@ -38,6 +38,13 @@ def without_version(tool_type: str) -> str:
     return _VERSION.sub("", tool_type)
 
 
+def _results_in(message: Message) -> int:
+    """Not in a Responses item, whose counts show no quoting."""
+    if (role := message.get("role")) != "user" or type(message.get("content")) is str:
+        return role == "tool"
+    return len(ids(message, "result"))
+
+
 class HostedMeter(Meter):
     def __init__(self, name: str, found: Profile) -> None:
         self.profile, self._each = found, found.tokens
@@ -56,9 +63,9 @@ class HostedMeter(Meter):
         return ceil(self._each[name] * times)
 
     def at(self, messages: Sequence[Message], place: int) -> Self:
-        if not (self.profile.quotes_parallel_results and messages[place].get("role") == "tool"):
+        if not (self.profile.quotes_parallel_results and (own := _results_in(messages[place]))):
             return self
-        if sum(near.get("role") == "tool" for near in messages[max(place - 1, 0) : place + 2]) < 2:
+        if own == sum(map(_results_in, messages[max(place - 1, 0) : place + 2])) == 1:
             return self
         twin = copy(self)
         twin.text = lambda text: self.text(json.dumps(text))

@@ -1,7 +1,7 @@
 """What one cut keeps. Room goes to what must stay, then the user's words, then the rest."""
 
 from collections.abc import Iterable
-from itertools import chain, count
+from itertools import count
 
 from contextlab.context.exchanges import Exchanges
 from contextlab.context.fit.clip import shortest
@@ -103,14 +103,16 @@ class Choice:
 
     def _clippable(self) -> int:
         """What clipping the newest results could save, if it came to that."""
-        draft, size = self.draft, self.draft.meter_at(self.last[-1]).text
+        draft = self.draft
         if not draft.pinned.isdisjoint(self.last):
             return 0
-        results = (
-            draft.messages[at] for at in self.last if kind_of(draft.messages[at]) == "result"
-        )
-        texts = chain.from_iterable(map(result_texts, results))
-        return sum(max(size(text) - size(shortest(text)) - HANDLE_TOKENS, 0) for text in texts)
+        saving = 0
+        for at in self.last:
+            if kind_of(draft.messages[at]) == "result":
+                size = draft.meter_at(at).text
+                for text in result_texts(draft.messages[at]):
+                    saving += max(size(text) - size(shortest(text)) - HANDLE_TOKENS, 0)
+        return saving
 
     def _price(self, exchange: range) -> int:
         """With its bulk cleared."""
