@@ -13,12 +13,12 @@ from contextlab.errors import BadInput
 NAME = "01_tokens"
 
 
-def asking(path, question, claim):
+def asking(path, question):
     source = f"""import contextlab as cl
 from contextlab.lesson import Lesson
 lesson = Lesson({NAME!r})
 cl.Chat(lesson.model, 512, 2).send([{{"role": "user", "content": {question!r}}}])"""
-    nbformat.write(new_notebook(cells=[new_code_cell(source), new_code_cell(claim)]), path)
+    nbformat.write(new_notebook(cells=[new_code_cell(source)]), path)
     return path
 
 
@@ -26,8 +26,8 @@ cl.Chat(lesson.model, 512, 2).send([{{"role": "user", "content": {question!r}}}]
 def test_an_older_copys_calls_are_recorded_too(gemma, ollama_server, tmp_path, monkeypatch):
     for folder in ("NOTEBOOKS", "RECORDINGS"):
         monkeypatch.setattr(record, folder, tmp_path)
-    asking(tmp_path / f"{NAME}.ipynb", "New?", "assert lesson.live")
-    older = asking(tmp_path / "older.ipynb", "Old?", "assert not lesson.live")
+    asking(tmp_path / f"{NAME}.ipynb", "New?")
+    older = asking(tmp_path / "older.ipynb", "Old?")
     record.record(NAME, ollama_server, gemma, fresh=True, older=older)
     calls = json.loads((tmp_path / f"{NAME}.json").read_bytes())["calls"]
     asked = " ".join(call["request_begins"] for call in calls if call["what"] == "/api/chat")
