@@ -81,7 +81,6 @@ def test_an_author_is_excused_nothing(tmp_path, monkeypatch):
     source = (record.NOTEBOOKS / "06_cost_and_latency.ipynb").read_text(encoding="utf-8")
     changed = source.replace("2000, 300, 200, 200", "2000, 300, 200, 100")
     (tmp_path / "06.ipynb").write_text(changed, encoding="utf-8")
-    monkeypatch.setattr(record, "NOTEBOOKS", tmp_path)
     monkeypatch.delenv("CONTEXTLAB_STRICT")
     with pytest.raises(ContextlabError, match="AssertionError"):
-        record.execute("06")
+        record.execute(tmp_path / "06.ipynb")
