@@ -68,6 +68,8 @@ def load_1000_messages(array):
     array.get_by_placeholder("JSON or JSONL").fill(json.dumps(messages))
     array.get_by_role("button", name="Load what I pasted").click()
     array.get_by_text("Loaded 1,000 messages").wait_for()
+    array.get_by_role("button", name="Tighten the window").click()  # so that strategies differ
+    array.get_by_text("128,000 in the budget").wait_for(state="detached")
 
 
 def rows(notebook):
