@@ -35,7 +35,7 @@ UNFITTED_SCRIPTS = [
 
 @cache
 def corpus(part, family):
-    return pairs.read(CORPUS / f"{part}.jsonl", "text", family)
+    return pairs.read(CORPUS / f"{part}.jsonl", "text", family, family)
 
 
 def measured(known, model):
@@ -95,6 +95,13 @@ def test_the_families_keep_their_order(text):
     size = len(text.encode("utf-8", "surrogatepass"))
     assert all(type(n) is int and bool(text) == bool(n) for n in found.values())
     assert found["any"] == max(found[family] for family in PUBLIC) <= size
+
+
+def test_only_claude_may_have_more_tokens_than_bytes(tmp_path):
+    (file := tmp_path / "pairs.csv").write_text("text,count\nHello,6\n", encoding="utf-8")
+    assert pairs.read(file, family="claude") == [Pair("Hello", 6)]
+    with pytest.raises(BadInput, match="more than the text's 5 bytes"):
+        pairs.read(file, family="o200k_base")
 
 
 def test_each_of_claudes_generations_has_its_own_estimate():

@@ -56,7 +56,7 @@ def command(
         raise BadInput(
             f"Cannot start from {like}. Give --like one of {', '.join(estimator.FITTED)}."
         )
-    known = reading.read(pairs, text, count)
+    known = reading.read(pairs, text, count, start)
     weights, held_out = calibrate(known, estimator.shipped(start))
     write_atomically(out, weights.to_json())
     before = accuracy(known, [estimator.estimate(pair.text, start) for pair in known])

@@ -87,7 +87,9 @@ def calibrate(
 
 def refit(family: str) -> Calibration:
     """A shipped estimate, fitted again from the course's corpus."""
-    pairs, noise = (read(CORPUS / f"{part}.jsonl", "text", family) for part in ("fit", "noise"))
+    pairs, noise = (
+        read(CORPUS / f"{part}.jsonl", "text", family, family) for part in ("fit", "noise")
+    )
     return calibrate(pairs, noise=noise)
 
 

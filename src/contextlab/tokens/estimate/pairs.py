@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from contextlab import sheets
 from contextlab.errors import BadInput
 from contextlab.files import read_text
+from contextlab.tokens.estimate.estimator import CLAUDES
 
 MAX_FILE_BYTES = 50_000_000
 MAX_PAIRS = 20_000
@@ -28,8 +29,10 @@ class Pair(NamedTuple):
         return self.text.encode("utf-8", "surrogatepass")
 
 
-def read(path: Path, text_column: str = "text", count_column: str = "count") -> list[Pair]:
-    """Every pair in the file. An empty text teaches nothing, and is passed over."""
+def read(
+    path: Path, text_column: str = "text", count_column: str = "count", family: str = ""
+) -> list[Pair]:
+    """Every pair in the file, for a tokenizer like `family`'s. An empty text is passed over."""
     content = read_text(path, MAX_FILE_BYTES)
     columns = sheets.plain(text_column), sheets.plain(count_column)
     suffix = path.suffix.lower()
@@ -37,7 +40,7 @@ def read(path: Path, text_column: str = "text", count_column: str = "count") -> 
     pairs = []
     for line, record in _json_lines(content, path) if is_json else _rows(content, path, columns):
         try:
-            pairs += _pair(record, *columns)
+            pairs += _pair(record, *columns, family)
         except ValueError as error:
             raise BadInput(f"{path}, line {line}: {error}") from None
         if len(pairs) > MAX_PAIRS:
@@ -45,7 +48,9 @@ def read(path: Path, text_column: str = "text", count_column: str = "count") -> 
     return pairs
 
 
-def _pair(record: Mapping[str, Any], text_column: str, count_column: str) -> list[Pair]:
+def _pair(
+    record: Mapping[str, Any], text_column: str, count_column: str, family: str
+) -> list[Pair]:
     for column in (text_column, count_column):
         if column not in record:
             raise ValueError(f"there is no {column!r}. Name the fields with --text and --count.")
@@ -60,7 +65,9 @@ def _pair(record: Mapping[str, Any], text_column: str, count_column: str) -> lis
             f"the count {written[:30]!r} is not a whole number above zero. Write digits alone."
         )
     pair = Pair(text, count)
-    if count > len(pair.utf8) * 1.25 + 1:  # Only Claude's marks for capitals and words add any.
+    # Claude marks capitals and words with tokens that stand for no byte.
+    marks = len(pair.utf8) // 4 + 1 if family in CLAUDES else 0
+    if count > len(pair.utf8) + marks:
         raise ValueError(
             f"{count:,} tokens is more than the text's {len(pair.utf8):,} bytes. "
             "Count the text alone, without the chat template or a start token."
