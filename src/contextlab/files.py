@@ -90,9 +90,8 @@ def digest(content: object, length: int = 64) -> str:
     """The start of the SHA-256 of bytes, of a text, or of any other value's JSON."""
     if not isinstance(content, bytes | str):
         content = json.dumps(content, sort_keys=True)
-    return hashlib.sha256(content.encode() if isinstance(content, str) else content).hexdigest()[
-        :length
-    ]
+    data = content.encode() if isinstance(content, str) else content
+    return hashlib.sha256(data).hexdigest()[:length]
 
 
 class Found(NamedTuple):

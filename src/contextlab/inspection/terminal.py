@@ -16,7 +16,7 @@ from rich.text import Text
 from contextlab.context.anatomy import Loss
 from contextlab.context.cost import in_dollars
 from contextlab.inspection.logs.results import Findings
-from contextlab.inspection.logs.wording import Figure, sections
+from contextlab.inspection.logs.wording import Figure, sections, some
 from contextlab.inspection.results import (
     ConversationReport,
     Cost,
@@ -56,7 +56,7 @@ def _drawn(report: Report | Findings) -> Iterator[RenderableType]:
 @_drawn.register
 def _conversation(report: ConversationReport) -> Iterator[RenderableType]:
     which = f"Conversation {report.number:,} of {report.of:,}: " if report.of > 1 else ""
-    yield _line(f"{which}{_some(report.messages, 'message')}, {_some(report.tools, 'tool')}")
+    yield _line(f"{which}{some(report.messages, 'message')}, {some(report.tools, 'tool')}")
     if which:
         yield _line(f"Title: {report.title}")
     yield from _verdict(report, report.tokens)
@@ -89,7 +89,7 @@ def _overview(report: Overview) -> Iterator[RenderableType]:
     yield _heading("Models")
     used = Counter(row.model for row in rows)
     for model in sorted(report.models, key=lambda model: -used[model.model])[:_ROWS]:
-        yield _line(f"  {_model(model)}, {_some(used[model.model], 'conversation')}")
+        yield _line(f"  {_model(model)}, {some(used[model.model], 'conversation')}")
         yield _line(f"  Window: {_window(model)}")
         yield _price(model)
     yield from _more(len(used))
@@ -114,7 +114,7 @@ def _overview(report: Overview) -> Iterator[RenderableType]:
 def _text(report: TextReport) -> Iterator[RenderableType]:
     files, left_out = report.files, report.left_out
     if report.kind == "folder":
-        yield _line(f"{_some(len(files), 'text file')} weighed, {len(left_out):,} left out")
+        yield _line(f"{some(len(files), 'text file')} weighed, {len(left_out):,} left out")
     else:
         yield _line("Plain text")
     yield from _verdict(report, report.tokens_as_a_message, " as one message")
@@ -187,7 +187,7 @@ def _parts(report: ConversationReport | Overview) -> Iterator[RenderableType]:
 def _cost(cost: Cost, tokens: int) -> Iterator[RenderableType]:
     yield _heading("Cost, with all that came before sent again for each reply")
     times = f" ({cost.read / tokens:.1f} times the total)" if cost.read > tokens else ""
-    calls = _some(cost.calls, "call")
+    calls = some(cost.calls, "call")
     yield _line(f"  {calls} read {cost.read:,} tokens{times} and wrote {cost.written:,}.")
     if cost.dollars is not None and cost.dollars_with_caching is not None:
         cached = cost.dollars_with_caching
@@ -239,7 +239,7 @@ def _messages(positions: Sequence[int]) -> str:
     named = [" to ".join(map(str, run)) for run in runs[:4]]
     if len(runs) > 4:
         named.append("...")
-    return f"{_some(len(positions), 'message')} ({', '.join(named)})"
+    return f"{some(len(positions), 'message')} ({', '.join(named)})"
 
 
 def _shares(sizes: Mapping[str, int], total: int) -> RenderableType:
@@ -276,10 +276,6 @@ def _more(count: int) -> Iterator[RenderableType]:
 def _money(report: Verdict) -> str:
     dollars = report.cost.dollars
     return "?" if dollars is None else in_dollars(dollars)
-
-
-def _some(count: int, thing: str) -> str:
-    return f"1 {thing}" if count == 1 else f"{count:,} {thing}s"
 
 
 def _style(fits: bool | None) -> str:

@@ -9,6 +9,7 @@ from contextlab.context.load.conversations import Conversation, parse
 from contextlab.context.load.exports import is_zip, unzipped
 from contextlab.errors import BadInput, ContextlabError
 from contextlab.files import decode
+from contextlab.inspection.logs.wording import some
 from contextlab.tokens.base import well_formed
 from contextlab.views.base import labelled
 from contextlab.views.markup import note, prose
@@ -64,8 +65,7 @@ class Importer(widgets.VBox):
         except ContextlabError as error:
             self._refuse(error)
         else:
-            noun = "message" if many == 1 else "messages"
-            self.status.value = str(note("good", f"Loaded {many:,} {noun}."))
+            self.status.value = str(note("good", f"Loaded {some(many, 'message')}."))
 
     def _refuse(self, error: ContextlabError) -> None:
         self.status.value = str(note("bad", prose(well_formed(str(error)))))

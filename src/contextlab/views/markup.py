@@ -16,7 +16,7 @@ PALETTE = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#8
 BLUE, ORANGE, GREEN, RED, PURPLE, SKY, GREY = PALETTE
 
 Tone = Literal["good", "bad", "warn", "info"]
-_PLURAL = re.compile(r"^(token|character|word|byte)s\b")
+_PLURAL = re.compile(r"^(token|character|word|byte|call)s\b")
 _SIGNS = {"good": "✓ ", "bad": "✗ ", "warn": "! ", "info": ""}
 
 

@@ -95,8 +95,7 @@ class Timeline(View):
     def draw(self) -> Markup:
         report = self.report
         section = self._sections.get(self.question.value) or self._this_call()
-        calls = len(report.calls)
-        figures = {"call" if calls == 1 else "calls": calls, "at the peak": report.tokens}
+        figures = {"calls": len(report.calls), "at the peak": report.tokens}
         cost = {} if report.cost.dollars is None else {"in all": money(report.cost.dollars)}
         return (
             stats(figures | {"tokens read": report.main.read} | cost)

@@ -163,16 +163,14 @@ class HostedMeter(Meter):
     def _definition(self, tool: Tool) -> int:
         try:
             text = _WORDINGS[self.profile.wording](tool)
-            schema = wording.inlined(tool.parameters)
-            held = {
-                "node": wording.nodes(schema),
-                "string": wording.strings(schema),
-                "defined": wording.defined(tool.parameters),
-                "nested": max(wording.objects(schema) - 1, 0),
-            }
+            rated = sum(
+                self._fixed(name, many(tool.parameters))
+                for name, many in wording.RATED.items()
+                if self._each[name]
+            )
         except RecursionError:
             raise BadInput(f"The schema of {tool.name!r:.60} is nested too deeply.") from None
-        return self._fixed("tool") + self.text(text) + sum(map(self._fixed, held, held.values()))
+        return self._fixed("tool") + self.text(text) + rated
 
     def _loaded(self, tools: Iterable[Tool]) -> int:
         return self._fixed("loading") + sum(map(self._definition, tools))

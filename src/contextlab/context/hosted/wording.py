@@ -1,7 +1,7 @@
 """How each provider writes a tool, a schema and a call into the prompt, as far as counts show."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from contextlab.context.messages import as_text
@@ -120,11 +120,6 @@ def words(tool: Tool) -> str:
     return " ".join(filter(None, [tool.name, tool.description, *_leaves(inlined(tool.parameters))]))
 
 
-def strings(schema: Any) -> int:
-    """How many names and words those are. Gemini 3 sets each between two markers."""
-    return sum(1 for _ in _leaves(schema))
-
-
 def _leaves(value: Any) -> Iterator[str]:
     if isinstance(value, dict):
         for key, held in value.items():
@@ -160,6 +155,15 @@ def objects(schema: Any) -> int:
     if not isinstance(schema, dict):
         return 0
     return bool(schema.get("properties")) + sum(map(objects, schema.values()))
+
+
+# What a schema has, for each rate in profiles.toml. Gemini 3 sets every string between two markers.
+RATED: dict[str, Callable[[Any], int]] = {
+    "node": lambda schema: nodes(inlined(schema)),
+    "string": lambda schema: sum(1 for _ in _leaves(inlined(schema))),
+    "defined": defined,
+    "nested": lambda schema: max(objects(inlined(schema)) - 1, 0),
+}
 
 
 def response_format(schema: Tool, is_whole: bool) -> str:
