@@ -23,7 +23,7 @@ def test_it_equals_the_counts_that_the_api_returned(shared_data):
         for model, expected in case["expected"].items():
             counted = cl.count(case["messages"], model, case.get("tools"))
             # Tools share a system message's framing if there is one, which is not relied on.
-            assert 0 <= counted.total - expected <= (9 if "tools" in case else 0)
+            assert 0 <= counted.total - expected <= (8 if "tools" in case else 0)
             assert counted.exact == ("tools" not in case and model != "gpt-3.5-turbo")
 
 
